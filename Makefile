@@ -6,10 +6,10 @@ export NO_MKDOCS_2_WARNING := 1
 # Otherwise each of the tests' commands would compile the source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-install = "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable '.[$(1)]'
+install = "$(BIN)/python" -m pip install --quiet --constraint constraints.txt --editable '.$(if $(1),[$(1)])'
 has = "$(BIN)/python" -c 'import importlib.metadata as m, sys; [*map(m.version, sys.argv[1:])]'
 # $(call provide,EXTRA,DISTRIBUTIONS) installs the extra unless the distributions are there.
-provide = $(has) $(2) 2>/dev/null || { echo "Installing claimbook[$(1)]"; $(call install,$(1)); }
+provide = $(has) $(2) 2>/dev/null || { echo "Installing claimbook$(if $(1),[$(1)])"; $(call install,$(1)); }
 
 .PHONY: site experiments serve data test lint benchmarks reference env env-knee env-test
 
@@ -33,8 +33,9 @@ data: env
 test: lint
 	"$(BIN)/python" -m pytest --quiet --numprocesses auto --dist loadfile --no-loadscope-reorder
 
-# Without the knee extra, its libraries are untyped to mypy, which two strict checks would report.
-WITHOUT_KNEE = $$($(has) pydicom timm 2>/dev/null || echo --no-warn-return-any --allow-untyped-decorators)
+# Without the knee extra, its libraries are untyped to mypy, which three strict checks would report.
+RELAXED = --no-warn-return-any --no-warn-unused-ignores --allow-untyped-decorators
+WITHOUT_KNEE = $$($(has) pydicom timm 2>/dev/null || echo $(RELAXED))
 
 lint: env-test
 	"$(BIN)/ruff" check
@@ -50,7 +51,7 @@ reference: env
 	"$(BIN)/python" tools/command_reference.py
 
 env: $(if $(ACTIVE),,.venv/installed)
-	@$(call provide,studies,claimbook pandas scikit-learn)
+	@$(call provide,,claimbook pandas scikit-learn)
 
 env-knee: env
 	@$(call provide,knee,pydicom python-gdcm timm)
@@ -60,5 +61,5 @@ env-test: env
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(call install,studies)
+	$(call install,)
 	@touch $@

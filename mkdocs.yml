@@ -44,7 +44,9 @@ nav:
       - Reference:
           - manual/commands.md
           - manual/checks.md
+          - manual/history.md
           - manual/expressions.md
+          - manual/intervals.md
           - manual/formats.md
           - manual/tracing.md
           - manual/run-records.md

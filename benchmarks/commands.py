@@ -21,7 +21,7 @@ def seconds(*command: str) -> float:
 
 
 def main() -> None:
-    if subprocess.run([sys.executable, "-m", "site_builder", "check"], check=False).returncode:
+    if subprocess.run([sys.executable, "-m", "claimbook", "check"], check=False).returncode:
         sys.exit("Not measured: `run` would have work to do.")
     with tempfile.TemporaryDirectory() as site:
         build = seconds("mkdocs", "build", "--site-dir", site)

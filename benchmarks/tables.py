@@ -70,7 +70,7 @@ def python(root: Path, *arguments: str) -> Cost:
 
 
 def write_logbook(root: Path, rows: int) -> None:
-    python(root.parent, "-m", "site_builder", "new", root.name)
+    python(root.parent, "-m", "claimbook", "new", root.name)
     for file in (*root.glob("templates/**/*.j2"), *root.glob("experiments/*.*")):
         file.unlink()
     (root / "official_claims.json").write_text(json.dumps(["It is large enough."]))
@@ -83,7 +83,7 @@ def measure(root: Path, job: Job) -> tuple[Cost, Cost]:
     (root / "templates/claims/claim-1.md.j2").write_text(TEMPLATE.replace("VALUE", job.expression))
     script = f"import pandas as pd; t = pd.read_csv('outputs/t.csv')\n{job.in_pandas}"
     pairs = [
-        (python(root, "-m", "site_builder", "check"), python(root, "-c", script))
+        (python(root, "-m", "claimbook", "check"), python(root, "-c", script))
         for _ in range(REPEATS)
     ]
     ours, theirs = (

@@ -13,7 +13,7 @@ SECONDS = 10
 REPEATS = 3
 TARGETS = {"without strace": 1.05, "with strace": 1.15}
 INPUT_MB = 512
-CLAIMBOOK = (sys.executable, "-m", "site_builder")
+CLAIMBOOK = (sys.executable, "-m", "claimbook")
 
 # Heavy imports, many small reads and a library that raises audit events all the time.
 EXPERIMENT = """

@@ -1,21 +1,14 @@
 """claimbook's public API: helpers for experiments."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-import site_builder
 from site_builder.errors import ClaimbookError
 
 if TYPE_CHECKING:
-    from site_builder import (
-        Estimate,
-        loglog_slope,
-        mean,
-        paired_difference,
-        proportion,
-        replicate,
-        save_figure,
-        write_json,
-    )
+    from claimbook._replication import replicate
+    from claimbook._saving import save_figure, write_json
+    from site_builder.estimates import Estimate, loglog_slope, mean, paired_difference, proportion
 
 __all__ = [
     "ClaimbookError",
@@ -28,13 +21,23 @@ __all__ = [
     "save_figure",
     "write_json",
 ]
+_MODULES = {
+    "Estimate": "site_builder.estimates",
+    "loglog_slope": "site_builder.estimates",
+    "mean": "site_builder.estimates",
+    "paired_difference": "site_builder.estimates",
+    "proportion": "site_builder.estimates",
+    "replicate": "claimbook._replication",
+    "save_figure": "claimbook._saving",
+    "write_json": "claimbook._saving",
+}
 
 
 def __getattr__(name: str) -> object:
     # Imported on first use, so that the command starts without NumPy.
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(site_builder, name)
+    return getattr(import_module(_MODULES[name]), name)
 
 
 def __dir__() -> list[str]:

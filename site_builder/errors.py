@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from enum import IntEnum
 
+from site_builder.phrases import abridge
 from site_builder.synonyms import our_words
 
 _LIKENESS = 0.65  # A wrong guess misleads more than a list does.
@@ -96,4 +97,4 @@ def suggest(name: object, known: Iterable[object]) -> str:
         return f"Did you mean '{meant}'?"
     if not names:
         return "There are none to choose from."
-    return f"Choose from: {', '.join(names[:12])}{', …' if len(names) > 12 else '.'}"
+    return f"Choose from: {abridge(names, most=12)}."

@@ -62,7 +62,7 @@ class Book:
         )
         done.output = done.stdout + done.stderr
         assert code is None or done.returncode == code, done.output
-        assert "site_builder/cli.py" not in done.stderr, done.stderr
+        assert "site_builder/cli/__init__.py" not in done.stderr, done.stderr
         return done
 
     def claimbook(self, *args, **options):

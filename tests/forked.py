@@ -12,7 +12,12 @@ ENTRY_POINTS = {"claimbook": ("claimbook.__main__", "main"), "mkdocs": ("mkdocs.
 IMPORTED = [
     *(module for module, _ in ENTRY_POINTS.values()),
     *("pandas", "scipy.special", "mkdocs.commands.build", "mkdocs.config.defaults"),
-    *("site_builder.plugin", "site_builder.pages.site", "site_builder.rehearsal", __name__),
+    *(
+        "site_builder.publish.plugin",
+        "site_builder.publish.pages.site",
+        "site_builder.publish.rehearsal",
+        __name__,
+    ),
 ]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from site_builder.expressions.intervals import Estimate, as_estimate
+from site_builder.expressions.intervals import TracedEstimate, as_estimate
 from site_builder.expressions.noise import settled
 from site_builder.results.basis import Basis, Cause, Mark, doubt
 from site_builder.results.values import (
@@ -107,7 +107,7 @@ def apply(name: str, value: Any) -> Any:
     low, high = ends(estimate.low, estimate.high)
     fields = {"value": abs(estimate.value), "low": low, "high": high}
     fields |= {} if estimate.n is None else {"n": estimate.n}
-    return Estimate(
+    return TracedEstimate(
         fields, lambda *level: ends(*estimate.limits(*level)), estimate.basis, estimate.units
     )
 
@@ -152,7 +152,7 @@ def _quantity(a: float, sign: str, b: float) -> Hashable:
     return ...
 
 
-def _with_estimate(a: Any, sign: str, b: Any) -> Estimate:
+def _with_estimate(a: Any, sign: str, b: Any) -> TracedEstimate:
     if is_estimate(a) and is_estimate(b):
         fix = "Use `a | minus(b)`, `difference` or `ratio`, or take one's `.value`"
         raise TypeError(f"two estimates cannot be combined with {sign}. {fix}")

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from site_builder import estimates
 from site_builder.expressions import intervals
 from site_builder.expressions.arithmetic import apply, as_number, calculate
-from site_builder.expressions.intervals import Estimate, Units, as_estimate
+from site_builder.expressions.intervals import IndependentUnits, TracedEstimate, as_estimate
 from site_builder.expressions.noise import settled
 from site_builder.expressions.pairing import column_names, pair, pair_on
-from site_builder.expressions.row_expression import Scope
+from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.expressions.selecting import conditions_of, equality, filtered, select
 from site_builder.expressions.summary_rows import summary_doubt
 from site_builder.results.basis import NOTHING, Basis, Cause, Mark, doubt
-from site_builder.results.column import Positions, State, joint_codes
+from site_builder.results.column import CellState, Positions, joint_codes
 from site_builder.results.shapes import as_table, as_values
 from site_builder.results.table import Cells, Name, Store, Table
 from site_builder.results.values import (
@@ -68,7 +68,7 @@ class Sample(NamedTuple):
         return Sample(np.log(self.numbers), self.basis)
 
 
-def mean(data: Any, key: Name = None, *, cluster: Any = None) -> Estimate:
+def mean(data: Any, key: Name = None, *, cluster: Any = None) -> TracedEstimate:
     """The mean of a column or a list, with Student's t interval.
 
     `cluster` names the columns whose rows belong together, and makes the interval cluster-robust.
@@ -91,12 +91,12 @@ def standard_deviation(data: Any, key: Name = None) -> Any:
     return computed(float(numbers.std(ddof=1)), basis)
 
 
-def median(data: Any, key: Name = None) -> Estimate:
+def median(data: Any, key: Name = None) -> TracedEstimate:
     """The median of a column or a list, with an interval from order statistics."""
     return quantile(data, 0.5, key)
 
 
-def quantile(data: Any, q: float, key: Name = None) -> Estimate:
+def quantile(data: Any, q: float, key: Name = None) -> TracedEstimate:
     """The quantile `q` of a column or a list, with an interval from order statistics."""
     if not (is_number(q) and 0 < q < 1):
         raise ValueError('quantile takes a share between 0 and 1 first, as in quantile(0.9, "auc")')
@@ -105,13 +105,13 @@ def quantile(data: Any, q: float, key: Name = None) -> Estimate:
     return _estimate(partial(estimates.quantile, numbers, float(q)), basis, fewest=fewest)
 
 
-def iqm(data: Any, key: Name = None) -> Estimate:
+def iqm(data: Any, key: Name = None) -> TracedEstimate:
     """The interquartile mean of a column or a list: the mean of its middle half."""
     numbers, basis = Sample.of(as_values(data, key))
     return _estimate(partial(estimates.interquartile_mean, numbers), basis, numbers)
 
 
-def proportion(data: Any, trials: Any = None) -> Estimate:
+def proportion(data: Any, trials: Any = None) -> TracedEstimate:
     """A share with Wilson's interval: a count out of `trials`, or the true values in a list.
 
     Text in place of `trials` names a column of truth values.
@@ -124,12 +124,14 @@ def proportion(data: Any, trials: Any = None) -> Estimate:
     return _proportion(as_number(data), as_number(trials), basis_of(data, trials))
 
 
-def share(scope: Scope, data: Any, condition: Any = "row", /, *, cluster: Any = None) -> Estimate:
+def share(
+    scope: ExpressionScope, data: Any, condition: Any = "row", /, *, cluster: Any = None
+) -> TracedEstimate:
     """The share of rows for which an expression is true, with Wilson's interval."""
     expression = scope.parse(condition, 'share("row.p < 0.05")')
     rows = as_values(data) if expression.reads == [None] else as_table(data, expression.reads)
     # Asking which rows are missing leaves none out.
-    selection = select(rows, conditions_of(expression, rows), trusted=State.ASKED)
+    selection = select(rows, conditions_of(expression, rows), trusted=CellState.ASKED)
     basis = (rows.basis | selection.basis | rows.if_empty | summary_doubt(rows)).plus(Mark.NUMBER)
     outcomes = np.where(selection.unsure, math.nan, selection.kept)
     if cluster is None:
@@ -139,7 +141,7 @@ def share(scope: Scope, data: Any, condition: Any = "row", /, *, cluster: Any = 
     return _estimate(fit, basis | more, units=units)
 
 
-def correlation(data: Any, x: Name, y: Name = None, method: str = "pearson") -> Estimate:
+def correlation(data: Any, x: Name, y: Name = None, method: str = "pearson") -> TracedEstimate:
     """Pearson's or Spearman's correlation of the columns `x` and `y`.
 
     Without `y`, `data` and `x` are two lists of values, which are paired as `minus` pairs them.
@@ -151,7 +153,7 @@ def correlation(data: Any, x: Name, y: Name = None, method: str = "pearson") -> 
     return _estimate(fit, xs.basis | ys.basis, fewest=4)
 
 
-def slope(data: Any, x: Name, y: Name = None, log: Any = False) -> Estimate:
+def slope(data: Any, x: Name, y: Name = None, log: Any = False) -> TracedEstimate:
     """The least-squares slope of y on x. `log` is "x", "y", or true for both."""
     logged = {"x": "x", "y": "y", "xy": "xy", "both": "xy"}.get(str(log).lower())
     if logged is None and not (is_truth(log) or log in (0, 1, None)):
@@ -171,7 +173,7 @@ def slope(data: Any, x: Name, y: Name = None, log: Any = False) -> Estimate:
     return _estimate(partial(estimates.slope, xs.numbers, ys.numbers), basis, fewest=3)
 
 
-def estimate(data: Any, interval: Any = None) -> Estimate:
+def estimate(data: Any, interval: Any = None) -> TracedEstimate:
     """Make an estimate of a stored `[low, high]`, at its midpoint, or of a value and an `interval`.
 
     A column, or a list of any other length, gives its mean.
@@ -191,7 +193,7 @@ def estimate(data: Any, interval: Any = None) -> Estimate:
     )
 
 
-def minus(first: Any, second: Any, on: Any = None) -> Estimate:
+def minus(first: Any, second: Any, on: Any = None) -> TracedEstimate:
     """The difference of two paired columns, or of two independent estimates."""
     if any(is_estimate(side) or is_number(side) for side in (first, second)):
         if on is not None:
@@ -204,7 +206,7 @@ def minus(first: Any, second: Any, on: Any = None) -> Estimate:
     return _paired(as_values(first), as_values(second), on, Sample.of)
 
 
-def difference(data: Any, key: Name, by: str, of: Any, on: Any = None) -> Estimate:
+def difference(data: Any, key: Name, by: str, of: Any, on: Any = None) -> TracedEstimate:
     """The mean of column `key` in the first group `of`, less that in the second.
 
     The column `by` names each row's group. Rows are paired `on` a key, or else the interval is
@@ -213,7 +215,7 @@ def difference(data: Any, key: Name, by: str, of: Any, on: Any = None) -> Estima
     return _contrast(data, key, by, of, on, Sample.of)
 
 
-def ratio(data: Any, key: Name, by: str, of: Any, on: Any = None) -> Estimate:
+def ratio(data: Any, key: Name, by: str, of: Any, on: Any = None) -> TracedEstimate:
     """The ratio of two groups' geometric means. The arguments are those of `difference`."""
     logged = _contrast(data, key, by, of, on, lambda values: Sample.of(values).logarithms(values))
     return as_estimate(apply("exp", logged))
@@ -221,7 +223,7 @@ def ratio(data: Any, key: Name, by: str, of: Any, on: Any = None) -> Estimate:
 
 def _contrast(
     data: Any, key: Name, by: str, of: Any, on: Any, sample: Callable[[Table], Sample]
-) -> Estimate:
+) -> TracedEstimate:
     if not is_list(of) or len(of) != 2 or of[0] == of[1]:
         raise ValueError('`of` takes the two groups to compare, as in of=["new", "old"]')
     rows = as_table(data, [key, by])
@@ -232,11 +234,13 @@ def _contrast(
     a, b = sample(first), sample(second)
     fit = partial(estimates.welch_difference, a.numbers, b.numbers)
     both = np.concatenate([a.numbers, b.numbers])
-    units = Units(min(len(first), len(second)), "observations a group")
+    units = IndependentUnits(min(len(first), len(second)), "observations a group")
     return _estimate(fit, a.basis | b.basis, both, units=units)
 
 
-def _paired(first: Table, second: Table, on: Any, sample: Callable[[Table], Sample]) -> Estimate:
+def _paired(
+    first: Table, second: Table, on: Any, sample: Callable[[Table], Sample]
+) -> TracedEstimate:
     a, b = sample(first), sample(second)
     basis, partners = a.basis | b.basis, None
     if first and second:
@@ -247,7 +251,9 @@ def _paired(first: Table, second: Table, on: Any, sample: Callable[[Table], Samp
         return _unknown(0, basis)
     theirs = b.numbers[partners]
     gains = settled(a.numbers - theirs, np.maximum(abs(a.numbers), abs(theirs)))
-    return _estimate(partial(estimates.mean, gains), basis, gains, units=Units(len(gains), "pairs"))
+    return _estimate(
+        partial(estimates.mean, gains), basis, gains, units=IndependentUnits(len(gains), "pairs")
+    )
 
 
 def _two_columns(data: Any, x: Any, y: Name) -> tuple[Table, Table]:
@@ -263,21 +269,21 @@ def _two_columns(data: Any, x: Any, y: Name) -> tuple[Table, Table]:
     return first, second.take(partners, basis)
 
 
-def _clusters(rows: Table, cluster: Any) -> tuple[Positions, Units, Basis]:
+def _clusters(rows: Table, cluster: Any) -> tuple[Positions, IndependentUnits, Basis]:
     keys = [rows.column(name) for name in column_names(cluster, "cluster")]
     codes = joint_codes([key.codes for key in keys])
-    units = Units(int(codes.max(initial=-1)) + 1, "clusters")
+    units = IndependentUnits(int(codes.max(initial=-1)) + 1, "clusters")
     return codes, units, Basis.joint(key.basis for key in keys).as_choice
 
 
-def _proportion(successes: float, trials: float, basis: Basis) -> Estimate:
+def _proportion(successes: float, trials: float, basis: Basis) -> TracedEstimate:
     if is_gap(float(successes)) or is_gap(float(trials)):
         return _unknown(0 if is_gap(float(trials)) else int(trials), basis)
 
     def limits(alpha: float, times: float) -> intervals.Ends:
         return estimates.wilson(successes * times, trials * times, alpha)
 
-    return Estimate(estimates.proportion(successes, trials), limits, basis)
+    return TracedEstimate(estimates.proportion(successes, trials), limits, basis)
 
 
 def _estimate(
@@ -286,8 +292,8 @@ def _estimate(
     summed: NDArray[np.float64] | None = None,
     *,
     fewest: int = 2,
-    units: Units | None = None,
-) -> Estimate:
+    units: IndependentUnits | None = None,
+) -> TracedEstimate:
     """An estimate from `fit`, which is called again for an interval at another level.
 
     `summed` holds what was added up, whose size sets the rounding error. With fewer `units` than
@@ -297,7 +303,7 @@ def _estimate(
     if summed is not None and len(summed):
         scale = float(abs(summed).max())
         fields |= {key: settled(fields[key], scale) for key in ("value", "low", "high")}
-    count, name = units or Units(fields["n"])
+    count, name = units or IndependentUnits(fields["n"])
     if 0 < count < fewest:
         basis |= doubt(Cause.TOO_FEW, f"an interval needs {fewest} {name} or more, not {count}")
     projected = intervals.scaled(fields["value"], fields["low"], fields["high"], count)
@@ -309,12 +315,12 @@ def _estimate(
         # Order statistics run out at a strict level. The interval then has no ends.
         return (-math.inf, math.inf) if math.isnan(refit["low"]) else (refit["low"], refit["high"])
 
-    return Estimate(fields, limits, basis, units)
+    return TracedEstimate(fields, limits, basis, units)
 
 
-def _unknown(n: int, basis: Basis) -> Estimate:
+def _unknown(n: int, basis: Basis) -> TracedEstimate:
     fields = {"value": math.nan, "low": math.nan, "high": math.nan, "n": n}
-    return Estimate(fields, lambda alpha, times: (math.nan, math.nan), basis)
+    return TracedEstimate(fields, lambda alpha, times: (math.nan, math.nan), basis)
 
 
 def _invented(values: Table) -> Basis:

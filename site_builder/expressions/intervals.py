@@ -25,7 +25,7 @@ Ends = tuple[float, float]
 Limits = Callable[[float, float], Ends]
 
 
-class Units(NamedTuple):
+class IndependentUnits(NamedTuple):
     """The independent units behind an interval, on whose number its width depends.
 
     More rows of the same patients would not narrow it.
@@ -35,7 +35,7 @@ class Units(NamedTuple):
     name: str = "observations"  # in the plural, such as "pairs" or "clusters"
 
 
-class Estimate(Object):
+class TracedEstimate(Object):
     """An estimate in an expression: an object with `value`, `low`, `high` and perhaps `n`.
 
     Unlike the stored `estimates.Estimate`, it is traced, and `limits` gives its interval at another
@@ -43,7 +43,11 @@ class Estimate(Object):
     """
 
     def __init__(
-        self, fields: Mapping[str, Any], limits: Limits, basis: Basis, units: Units | None = None
+        self,
+        fields: Mapping[str, Any],
+        limits: Limits,
+        basis: Basis,
+        units: IndependentUnits | None = None,
     ) -> None:
         parts = [fields[key] for key in ESTIMATE_KEYS]
         if any(map(is_gap, parts)) and not basis.doubts:
@@ -51,7 +55,7 @@ class Estimate(Object):
         super().__init__(fields, fields.__getitem__, basis.plus(Mark.NUMBER))
         self.value, self.low, self.high = parts
         self.n: float | None = fields.get("n")
-        self.limits, self.units = limits, units or (Units(self.n) if self.n else None)
+        self.limits, self.units = limits, units or (IndependentUnits(self.n) if self.n else None)
 
     def __getitem__(self, key: Any) -> Any:
         part = self.read(str(key))
@@ -67,7 +71,7 @@ class Estimate(Object):
         """The ends of the interval at the level 1 − `alpha`."""
         return (self.low, self.high) if alpha == ALPHA else self.limits(alpha, 1)
 
-    def mapped(self, function: Callable[[float], float], basis: Basis) -> "Estimate":
+    def mapped(self, function: Callable[[float], float], basis: Basis) -> "TracedEstimate":
         """The estimate of `function(value)`. The function must be monotonic on the interval."""
 
         def ends(low: float, high: float) -> Ends:
@@ -78,12 +82,12 @@ class Estimate(Object):
         fields = {"value": function(self.value), "low": low, "high": high}
         fields |= {} if self.n is None else {"n": self.n}
         basis |= self.basis
-        return Estimate(fields, lambda *level: ends(*self.limits(*level)), basis, self.units)
+        return TracedEstimate(fields, lambda *level: ends(*self.limits(*level)), basis, self.units)
 
 
-def as_estimate(stored: Mapping[str, Any]) -> Estimate:
-    """An `Estimate` from any object with `value`, `low` and `high`."""
-    if isinstance(stored, Estimate):
+def as_estimate(stored: Mapping[str, Any]) -> TracedEstimate:
+    """A `TracedEstimate` from any object with `value`, `low` and `high`."""
+    if isinstance(stored, TracedEstimate):
         return stored
     value, low, high = (_part(stored, key) for key in ESTIMATE_KEYS)
     n = stored["n"] if "n" in stored else None  # noqa: SIM401 (`get` is slower)
@@ -93,15 +97,15 @@ def as_estimate(stored: Mapping[str, Any]) -> Estimate:
     return estimate
 
 
-def given(value: float, low: float, high: float, n: float | None, basis: Basis) -> Estimate:
-    """An `Estimate` from a 95% interval that was worked out elsewhere, such as by a script."""
+def given(value: float, low: float, high: float, n: float | None, basis: Basis) -> TracedEstimate:
+    """An estimate from a 95% interval that was worked out elsewhere, such as by a script."""
     if low > high and math.isfinite(low) and math.isfinite(high):
         raise ValueError(f"the interval runs backwards, from {low} to {high}")
     basis |= basis_of(value, low, high)
     if is_typed(low, value) or is_typed(high, value):
         basis = basis.plus(Mark.TYPED_INTERVAL)
     fields = {"value": value, "low": low, "high": high} | ({} if n is None else {"n": n})
-    return Estimate(fields, scaled(value, low, high, n), basis)
+    return TracedEstimate(fields, scaled(value, low, high, n), basis)
 
 
 def scaled(value: float, low: float, high: float, n: float | None) -> Limits:
@@ -129,7 +133,7 @@ def is_typed(width: object, value: object) -> bool:
     return quantity_of(width) in (None, quantity_of(value)) and not is_gap(width)
 
 
-def independent_difference(first: Estimate, second: Estimate) -> Estimate:
+def independent_difference(first: TracedEstimate, second: TracedEstimate) -> TracedEstimate:
     """The difference of two independent estimates.
 
     Its interval recovers the variances from their limits (MOVER), and so keeps any asymmetry.
@@ -141,17 +145,17 @@ def independent_difference(first: Estimate, second: Estimate) -> Estimate:
         return a - b - below, a - b + math.hypot(ours[1] - a, b - theirs[0])
 
     low, high = ends(first.at(ALPHA), second.at(ALPHA))
-    return Estimate(
+    return TracedEstimate(
         {"value": a - b, "low": low, "high": high},
         lambda *level: ends(first.limits(*level), second.limits(*level)),
         first.basis | second.basis,
     )
 
 
-def exactly(number: float) -> Estimate:
+def exactly(number: float) -> TracedEstimate:
     """A plain number as an estimate without width, to compare with another estimate."""
     fields = dict.fromkeys(ESTIMATE_KEYS, number)
-    return Estimate(fields, lambda alpha, times: (number, number), basis_of(number))
+    return TracedEstimate(fields, lambda alpha, times: (number, number), basis_of(number))
 
 
 def _part(stored: Mapping[str, Any], key: str) -> float:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from site_builder.expressions.numerals import numbers_in
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
-from site_builder.results.column import Column, Positions, State, firsts, joint_codes
+from site_builder.results.column import CellState, Column, Positions, firsts, joint_codes
 from site_builder.results.table import Cells, Name, Table, field
 from site_builder.results.values import is_list, numeral, plain
 
@@ -189,7 +189,7 @@ def _by_position(first: Table, second: Table) -> Positions:
 
 
 def _may_be_key(column: Column) -> bool:
-    return not (column.states > State.SOUND).all() and column.array.dtype != bool
+    return not (column.states > CellState.SOUND).all() and column.array.dtype != bool
 
 
 def _shared_codes(ours: Column, theirs: Column) -> Positions:

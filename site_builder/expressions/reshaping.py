@@ -10,10 +10,10 @@ import numpy as np
 from site_builder.expressions.numerals import alphabet_doubt
 from site_builder.expressions.ordering import sort_keys
 from site_builder.expressions.pairing import Keys, column_names, first_repeat, key_text
-from site_builder.expressions.row_expression import Scope
+from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.expressions.selecting import unknown_categories
 from site_builder.expressions.spellings import split_categories
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Named
 from site_builder.results.column import Column, Mask, firsts, joint_codes
 from site_builder.results.shapes import as_rows, as_table
@@ -29,7 +29,7 @@ def column(data: Any, key: str | int) -> Table:
     return rows.cells(key).having(basis=rows.basis | rows.if_empty)
 
 
-def derive(scope: Scope, data: Any, /, **columns: Any) -> Table:
+def derive(scope: ExpressionScope, data: Any, /, **columns: Any) -> Table:
     """The rows with more columns, each from an expression over `row` that may use earlier ones."""
     if not columns:
         raise TypeError('`derive` needs a column, as in derive(gain="row.new - row.old")')
@@ -43,7 +43,7 @@ def derive(scope: Scope, data: Any, /, **columns: Any) -> Table:
     return rows
 
 
-def summarise(scope: Scope, data: Any, /, by: Any = None, **columns: Any) -> Table:
+def summarise(scope: ExpressionScope, data: Any, /, by: Any = None, **columns: Any) -> Table:
     """One row for each group `by` these columns, with a column for each expression over `group`.
 
     The rows are in the order of their keys. Without `by`, all the rows are one group.

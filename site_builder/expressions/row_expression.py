@@ -19,7 +19,7 @@ from site_builder.expressions.logic import compare, compare_numbers, truth
 from site_builder.expressions.noise import settled
 from site_builder.expressions.source_text import source_text
 from site_builder.results.basis import Basis, Cause, Doubt, Mark, doubt
-from site_builder.results.column import Column, State, firsts, joint_codes
+from site_builder.results.column import CellState, Column, firsts, joint_codes
 from site_builder.results.table import Name, Table, field, listed
 from site_builder.results.values import Absent, Null, basis_of, is_list, is_number, plain
 
@@ -27,14 +27,14 @@ _FEW = 20  # A longer list is searched by hashing.
 
 
 class Compiler(Protocol):
-    """What a `Scope` needs of the Jinja environment, which lies in a higher layer."""
+    """What a `ExpressionScope` needs of the Jinja environment, which lies in a higher layer."""
 
     def parse_expression(self, text: str) -> nodes.Expr: ...
 
     def expression(self, text: str) -> Callable[..., Any]: ...
 
 
-class Scope:
+class ExpressionScope:
     """The names that an expression in a filter's argument can see."""
 
     def __init__(self, compiler: Compiler, variables: Mapping[str, Any]) -> None:
@@ -65,7 +65,7 @@ class RowExpression:
     `reads` lists the columns that it names, with None for the row as a whole.
     """
 
-    def __init__(self, scope: Scope, node: nodes.Expr) -> None:
+    def __init__(self, scope: ExpressionScope, node: nodes.Expr) -> None:
         self.scope, self.node = scope, node
         self.reads = list(dict.fromkeys(_reads(node)))
 
@@ -162,7 +162,7 @@ class RowExpression:
         with np.errstate(all="ignore"):
             array = function(*(column.array for column in columns))
         states = np.maximum.reduce([_numeric_states(column) for column in columns])
-        states[~np.isfinite(array)] = State.DOUBTED
+        states[~np.isfinite(array)] = CellState.DOUBTED
         shared = Basis.joint(column.shared for column in columns)
         return self._result(rows, array, states, shared)
 
@@ -220,7 +220,7 @@ def compared(column: Column, relation: str, other: Any) -> Column:
         if _are_alike(column, members) and not members.states.any():
             answers = column.values.isin(members.values).to_numpy() == (relation == "in")
             shared = column.shared | members.shared | basis_of(other).without(Doubt)
-            states = np.maximum(column.states, State.of(basis_of(other)))
+            states = np.maximum(column.states, CellState.of(basis_of(other)))
             return Column.of_array(answers, states, lambda at: one(column[at]), shared)
     number = operand(other)
     if not (column.is_numeric and is_number(number) and not basis_of(number).doubts):
@@ -278,7 +278,7 @@ def _numeric_states(column: Column) -> Any:
     """The cells' states in arithmetic, where an absent number is as doubtful as a null."""
     if column.array.dtype.kind != "f" or not column.states.any():
         return column.states
-    return np.where(np.isnan(column.array), np.int8(State.DOUBTED), column.states)
+    return np.where(np.isnan(column.array), np.int8(CellState.DOUBTED), column.states)
 
 
 def _calculate(a: Any, sign: str, b: Any) -> Any:

@@ -7,11 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from jinja2 import nodes
 
-from site_builder.expressions.row_expression import RowExpression, Scope, column_name, compared
+from site_builder.expressions.row_expression import (
+    ExpressionScope,
+    RowExpression,
+    column_name,
+    compared,
+)
 from site_builder.expressions.spellings import absence, unknown_category
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, Doubt, Mark, doubt
-from site_builder.results.column import Column, Mask, State
+from site_builder.results.column import CellState, Column, Mask
 from site_builder.results.shapes import as_table
 from site_builder.results.table import Name, Table
 from site_builder.results.values import is_gap, is_list, is_number, resting_on
@@ -28,7 +33,7 @@ class Condition:
     mentions: list[tuple[Name, Any]] = field(default_factory=list)  # a column, and a value of it
 
 
-class Selection(NamedTuple):
+class RowSelection(NamedTuple):
     """What some conditions made of a table's rows."""
 
     kept: Mask  # rows that pass every condition
@@ -37,13 +42,13 @@ class Selection(NamedTuple):
     why_empty: str  # if the conditions name rows that do not exist, which. Otherwise "".
 
 
-def where(scope: Scope, data: Any, /, *given: Any, **fields: Any) -> Table:
+def where(scope: ExpressionScope, data: Any, /, *given: Any, **fields: Any) -> Table:
     """The rows for which an expression is true, and whose fields equal the given values."""
     rows, conditions = _conditions(scope, data, given, fields)
     return filtered(rows, conditions)
 
 
-def pick(scope: Scope, data: Any, /, *given: Any, **fields: Any) -> Any:
+def pick(scope: ExpressionScope, data: Any, /, *given: Any, **fields: Any) -> Any:
     """The one row that `where` would give. None, or several, raises `ValueError`.
 
     A look-up by labels passes over a row whose label is missing. An expression that cannot be told
@@ -71,7 +76,9 @@ def filtered(rows: Table, conditions: list[Condition]) -> Table:
     return chosen.having(why_empty=selection.why_empty)
 
 
-def select(rows: Table, conditions: list[Condition], trusted: State = State.ABSENT) -> Selection:
+def select(
+    rows: Table, conditions: list[Condition], trusted: CellState = CellState.ABSENT
+) -> RowSelection:
     """Test each row against all the conditions.
 
     An answer whose state is worse than `trusted` leaves its row unsure, unless the row fails
@@ -83,7 +90,7 @@ def select(rows: Table, conditions: list[Condition], trusted: State = State.ABSE
         if conditions and not (basis or rows.basis.doubts):
             advice = f"no row was left for the condition `{conditions[0].text}` to test."
             basis = Basis.of(Advice(Concern.DOUBTFUL_ROWS, advice))
-        return Selection(nothing, nothing, basis, rows.why_empty)
+        return RowSelection(nothing, nothing, basis, rows.why_empty)
     kept, possible = np.ones(len(rows), bool), np.ones(len(rows), bool)
     basis, asked = NOTHING, []
     for condition in conditions:
@@ -104,7 +111,7 @@ def select(rows: Table, conditions: list[Condition], trusted: State = State.ABSE
     # That values which all occur never meet in one row is a fair count. Nothing else about it is.
     if why_empty and not basis.doubts and not all(c.is_naming and c.mentions for c in conditions):
         basis |= doubt(Cause.EMPTY, why_empty, mild=True)
-    return Selection(kept, unsure, basis, why_empty)
+    return RowSelection(kept, unsure, basis, why_empty)
 
 
 def conditions_of(expression: RowExpression, rows: Table) -> list[Condition]:
@@ -125,7 +132,9 @@ def equality(rows: Table, name: Name, wanted: Any, relation: str = "eq") -> Cond
     def truths(among: Table) -> Column:
         cells = among.column(name)
         answers = compared(cells, relation, wanted)
-        states = np.where(cells.states == State.ABSENT, np.int8(State.ABSENT), answers.states)
+        states = np.where(
+            cells.states == CellState.ABSENT, np.int8(CellState.ABSENT), answers.states
+        )
         return Column(answers.values, states, answers.cell, answers.shared)
 
     rows.column(name)
@@ -137,7 +146,7 @@ def equality(rows: Table, name: Name, wanted: Any, relation: str = "eq") -> Cond
 
 
 def _conditions(
-    scope: Scope, data: Any, given: tuple[Any, ...], fields: dict[str, Any]
+    scope: ExpressionScope, data: Any, given: tuple[Any, ...], fields: dict[str, Any]
 ) -> tuple[Table, list[Condition]]:
     for mapping in (argument for argument in given if isinstance(argument, Mapping)):
         fields = {**mapping, **fields}

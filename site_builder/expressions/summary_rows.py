@@ -15,9 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from site_builder.expressions.numerals import numbers_in
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, Doubt
-from site_builder.results.column import Column, Mask, State, firsts
+from site_builder.results.column import CellState, Column, Mask, firsts
 from site_builder.results.table import Store, Table
 from site_builder.results.values import source_of
 
@@ -79,7 +79,7 @@ def _summaries(columns: dict[str, Column], name: str) -> Iterator[_Summary]:
         chance, others = _chance(columns, marked, name)
         return chance < (max(at_most, with_many) if others >= 3 else at_most)
 
-    blank = column.states == State.DOUBTED
+    blank = column.states == CellState.DOUBTED
     if blank.any() and not blank[0] and _holds_labels(column) and agrees(blank, 0, _LIKELY):
         yield _Summary(name, blank)
     if column.array.dtype != object or column.codes.max() >= _MOST_LABELS:
@@ -121,7 +121,7 @@ def _odd_ones(labels: list[Any]) -> tuple[list[str], bool]:
 
 
 def _holds_labels(column: Column) -> bool:
-    return not column.is_numeric or not (column.array[column.states == State.SOUND] % 1).any()
+    return not column.is_numeric or not (column.array[column.states == CellState.SOUND] % 1).any()
 
 
 def _chance(columns: dict[str, Column], marked: Mask, label: str) -> tuple[float, int]:

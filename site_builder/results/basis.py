@@ -11,7 +11,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple, TypeVar
 
 from site_builder.errors import place
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 
 _MOST_FACTS = 200
 _MOST_DOUBTS = 3  # of one kind, once a basis has outgrown that
@@ -75,6 +75,8 @@ class Cause(StrEnum):
     EMPTY = auto()  # a selection without rows, or a category that never occurs
     STRADDLES = auto()  # an interval lies across what it is compared with
     TOO_FEW = auto()  # too few observations for an interval or a trend
+    NO_SPREAD = auto()  # observations that are all the same, which give no interval
+    PICKED = auto()  # the best of several estimates, which flatters it
     UNDEFINED = auto()  # a division by zero and its like
     TEXT_AS_TRUTH = auto()  # text such as "False", used as true or false
     TEXT_IN_ORDER = auto()  # text in alphabetical order, which may not be the order meant

@@ -23,7 +23,7 @@ _NAMED_GAPS = 2
 _Found = TypeVar("_Found")
 
 
-class State(IntEnum):
+class CellState(IntEnum):
     """How far a cell can be relied on, from best to worst. A result has its worst operand's."""
 
     SOUND = 0  # Nothing about it is in doubt.
@@ -32,7 +32,7 @@ class State(IntEnum):
     DOUBTED = 3  # It is null, NaN or infinite, or has any other doubt.
 
     @classmethod
-    def of(cls, basis: Basis) -> "State":
+    def of(cls, basis: Basis) -> "CellState":
         """The state of a value with this basis."""
         state = cls.SOUND
         for fact in basis:
@@ -53,7 +53,7 @@ class Column:
     """
 
     values: "pd.Series[Any]"  # Its dtype is numeric, bool, or object for anything else.
-    states: NDArray[np.int8]  # each cell's `State`
+    states: NDArray[np.int8]  # each cell's `CellState`
     cell: Callable[[int], Any]  # from a label of the index to the value with its origin
     shared: Basis  # what all the cells rest on, apart from their doubts
     whole: "Column | None" = None  # what it was selected from
@@ -76,7 +76,7 @@ class Column:
         # A number that every cell read, such as a threshold, belongs to the column as a whole.
         common = Basis(bases[0].intersection(*bases)).only(Cell) if bases else NOTHING
         shared = Basis.joint(basis.without(Cell, Comparison, Doubt) for basis in bases) | common
-        states = np.array([State.of(basis) for basis in bases])
+        states = np.array([CellState.of(basis) for basis in bases])
         return cls.of_array(typed_array(list(map(_bare, cells))), states, cells.__getitem__, shared)
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ class Column:
     @property
     def basis(self) -> Basis:
         """What anything that is computed from all the cells rests on."""
-        return self.shared | self.doubts(self.states > State.SOUND)
+        return self.shared | self.doubts(self.states > CellState.SOUND)
 
     def doubts(self, among: Mask) -> Basis:
         """The doubts of the cells in a mask: those of the worst two, and a count of the rest."""
@@ -193,16 +193,16 @@ def typed_array(values: Sequence[Any]) -> NDArray[Any]:
 
 
 def states_of(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.int8]:
-    """The `State` of each plain value, as it was read from a file."""
+    """The `CellState` of each plain value, as it was read from a file."""
     if isinstance(values, np.ndarray) and values.dtype.kind in "bif":
-        return np.where(np.isfinite(values), np.int8(State.SOUND), np.int8(State.DOUBTED))
+        return np.where(np.isfinite(values), np.int8(CellState.SOUND), np.int8(CellState.DOUBTED))
     return np.fromiter(map(_state, values), np.int8, len(values))
 
 
 def _state(value: Any) -> int:
     if value is None or (type(value) is float and not math.isfinite(value)):
-        return State.DOUBTED
-    return State.ABSENT if value is ABSENT else State.SOUND
+        return CellState.DOUBTED
+    return CellState.ABSENT if value is ABSENT else CellState.SOUND
 
 
 def _bare(cell: Any) -> Any:

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from site_builder.errors import InputError, place
-from site_builder.remarks import Concern
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
 from site_builder.results.column import Mask, Positions
 from site_builder.results.csv_layout import Layout, cell_value, is_comment

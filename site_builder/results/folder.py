@@ -10,13 +10,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from site_builder.errors import ClaimbookError, InputError
-from site_builder.remarks import Concern
+from site_builder.project.file_names import composed
+from site_builder.project.formats import KINDS, is_primary, is_result
+from site_builder.project.manifest import Manifest
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import Advice, Basis, Read, Source, reading
-from site_builder.results.formats import KINDS, is_primary, is_result, load_result
+from site_builder.results.loading import load_result
 from site_builder.results.stored import traced_file, unshared
 from site_builder.results.values import Traced, as_key, resting_on, stored_name
-from site_builder.runs.manifest import Manifest
-from site_builder.runs.tracing.names import composed
 
 # Files that stand in for results: a rerun's, or the previous ones while a run is under way.
 # None means that the result does not exist yet.
@@ -33,7 +34,7 @@ class NotRun(Exception):
 
 
 @dataclass
-class Files:
+class ResultFiles:
     """Finds, parses and caches the result files of one logbook, for all its `Folder`s."""
 
     manifest: Manifest
@@ -88,7 +89,7 @@ class Folder(Traced, Mapping[str, Any]):
     count as rows, while a name reaches any entry.
     """
 
-    def __init__(self, files: Files, paths: Sequence[str]) -> None:
+    def __init__(self, files: ResultFiles, paths: Sequence[str]) -> None:
         self.paths, self._files = paths, files
         self._listing = _Listing(files, paths)
 
@@ -141,7 +142,7 @@ class Folder(Traced, Mapping[str, Any]):
 class _Listing:
     """What a folder holds. Entries are paths from the root, and those of folders end in "/"."""
 
-    def __init__(self, files: Files, paths: Sequence[str]) -> None:
+    def __init__(self, files: ResultFiles, paths: Sequence[str]) -> None:
         self._files, self._paths, self._root = files, paths, files.manifest.root
 
     @cached_property

@@ -145,7 +145,7 @@ class Context(runtime.Context):
         return printed(result) if "caller" in kwargs else result  # `call` prints it unseen.
 
 
-class Generator(CodeGenerator):
+class EscapingGenerator(CodeGenerator):
     """Compiles a template to use `Authored` in place of Jinja's `Markup`."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:

@@ -25,9 +25,9 @@ from site_builder.templating.markup import (
 from site_builder.templating.maths import mathml
 from site_builder.templating.numbers import SUPERSCRIPTS
 from site_builder.templating.plots import Plot
-from site_builder.templating.tables import Table
+from site_builder.templating.tables import PrintedTable
 
-Exhibit = Table | Figure | Plot
+Exhibit = PrintedTable | Figure | Plot
 Piece = str | Exhibit
 Layout = Callable[[Exhibit, bool], str]
 

@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from types import CodeType
 from typing import Any, NamedTuple
 
 import jinja2
@@ -16,12 +15,12 @@ from jinja2 import nodes
 
 from site_builder.errors import ClaimbookError, InputError, place
 from site_builder.expressions.arithmetic import defined
-from site_builder.expressions.row_expression import Scope
-from site_builder.remarks import Concern, Remarks
+from site_builder.expressions.row_expression import ExpressionScope
+from site_builder.project.manifest import Manifest
+from site_builder.project.remarks import Concern, Remarks
 from site_builder.results.basis import Advice, Basis, Read, Source, reading
-from site_builder.results.folder import Files, Folder, NotRun, StandIns
+from site_builder.results.folder import Folder, NotRun, ResultFiles, StandIns
 from site_builder.results.values import basis_of, labelled
-from site_builder.runs.manifest import Manifest
 from site_builder.templating import numbers
 from site_builder.templating.authored import printing
 from site_builder.templating.draft import Draft, Exhibit
@@ -36,11 +35,10 @@ from site_builder.templating.maths import MathsError
 from site_builder.templating.operators import named
 from site_builder.templating.origins import is_doubted
 from site_builder.templating.plots import Plot, plot
-from site_builder.templating.tables import Table, table
+from site_builder.templating.tables import PrintedTable, table
 from site_builder.templating.typed_numbers import is_typed_number, typed_numbers
 
 Names = Mapping[str, Any]  # what `let` and `for_each` add to an expression's variables
-Compiled = tuple[CodeType, list[tuple[int, str]]]  # with the typed numbers, and their lines
 PERCENT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))\s*%")
 RESERVED = ("results", "row", "group", "claim", "table", "figure", "cited")
 _INLINE = "<template>"  # Jinja's file name for a template made from a string
@@ -75,28 +73,17 @@ class _Rendering(NamedTuple):
 _rendering: ContextVar[_Rendering] = ContextVar("rendering")
 
 
-def prose_environment(
-    root: Path, on_parse: Callable[[nodes.Template, str], None]
-) -> TracingEnvironment:
-    return TracingEnvironment(root, on_parse, extensions=[Expect])
-
-
-def compile_prose(jinja: TracingEnvironment, text: str, names: Mapping[str, float]) -> Compiled:
-    """`names` are those that `let` has given to typed numbers."""
-    tree = jinja.as_written(text)
-    typed = typed_numbers(tree, names)
-    return jinja.compile(jinja.rewritten(tree, text)), typed
-
-
 class Engine:
     """Evaluates and renders what an author wrote, against one logbook's results."""
 
     def __init__(self, manifest: Manifest, replaced: StandIns, written: Written) -> None:
-        files = Files(manifest, replaced, on_read=_note_file)
+        files = ResultFiles(manifest, replaced, on_read=_note_file)
         self.remarks = Remarks()
         self.provided: dict[str, Callable[..., Any]] = {}
         self._root = manifest.root
-        self._jinja = prose_environment(manifest.root, self._warn_of_typed_numbers)
+        self._jinja = TracingEnvironment(
+            manifest.root, self._warn_of_typed_numbers, extensions=[Expect]
+        )
         self._jinja.globals.update(
             results=Folder(files, manifest.results_dirs),
             table=strict(table),
@@ -108,7 +95,6 @@ class Engine:
         self._jinja.globals[WITHHELD] = Shown(
             _WITHHELD, f'<em class="cb-withheld">{escape(_WITHHELD)}</em>'
         )
-        self.compiled: dict[str, Compiled] = {}  # by text, if that was done elsewhere
         self._templates: dict[object, tuple[jinja2.Template, list[tuple[int, str]]]] = {}
 
     def provide(self, name: str, function: Callable[..., Any]) -> None:
@@ -128,9 +114,9 @@ class Engine:
         self.advise(basis_of(value), snippet)
         return value if text.isidentifier() else labelled(value, " ".join(text.split()))
 
-    def scope(self, names: Names) -> Scope:
+    def scope(self, names: Names) -> ExpressionScope:
         """For filters that take an expression in quotes."""
-        return Scope(self._jinja, names)
+        return ExpressionScope(self._jinja, names)
 
     def bind(self, definitions: Mapping[str, Snippet]) -> Names:
         """The values of `let`. One that waits for an experiment makes whatever uses it wait."""
@@ -205,10 +191,9 @@ class Engine:
     def _template(self, text: str, names: Names) -> tuple[jinja2.Template, list[tuple[int, str]]]:
         typed_names = {name: value for name, value in names.items() if type(value) is float}
         if (key := (text, *typed_names.items())) not in self._templates:
-            jinja, ready = self._jinja, None if typed_names else self.compiled.get(text)
-            code, typed = ready or compile_prose(jinja, text, typed_names)
-            template = jinja.template_class.from_code(jinja, code, jinja.make_globals(None))
-            self._templates[key] = template, typed
+            tree = self._jinja.as_written(text)
+            typed = typed_numbers(tree, typed_names)
+            self._templates[key] = self._jinja.from_string(self._jinja.rewritten(tree, text)), typed
         return self._templates[key]
 
     def _origin(self, error: Exception, snippet: Snippet) -> tuple[str, int]:
@@ -265,7 +250,7 @@ class Engine:
             value = list(value)
         snippet, draft, finds_typed_numbers = _rendering.get()
         piece = value if isinstance(value, Exhibit) else numbers.show(value)
-        basis = value.basis if isinstance(value, Table | Plot) else basis_of(value)
+        basis = value.basis if isinstance(value, PrintedTable | Plot) else basis_of(value)
         draft.basis |= basis.only(Read)
         self.advise(basis, snippet)
         if finds_typed_numbers and not basis.is_evidence and is_typed_number(value):

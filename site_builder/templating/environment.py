@@ -33,7 +33,7 @@ from site_builder.synonyms import our_words
 from site_builder.templating import authored
 from site_builder.templating.filters import FILTERS, OWN_FILTERS, TESTS
 from site_builder.templating.operators import OPERATORS
-from site_builder.templating.rewriting import Generator, Rewriter
+from site_builder.templating.rewriting import LazyGenerator, Rewriter
 from site_builder.templating.text_filters import guarded
 
 _PACKAGE = Path(__file__).parent.parent
@@ -71,7 +71,7 @@ class MissingKey(Traced, jinja2.StrictUndefined):
 class Environment(jinja2.Environment):
     """Searches a logbook's own `templates/` first, then those that claimbook ships."""
 
-    code_generator_class = authored.Generator
+    code_generator_class = authored.EscapingGenerator
     context_class = authored.Context
 
     def __init__(self, root: Path, **options: Any) -> None:
@@ -169,7 +169,7 @@ class Environment(jinja2.Environment):
 class TracingEnvironment(Environment):
     """For what an author writes, where every operation must pass on its operands' basis."""
 
-    code_generator_class = Generator
+    code_generator_class = LazyGenerator
 
     def __init__(
         self, root: Path, on_parse: Callable[[nodes.Template, str], None], **options: Any

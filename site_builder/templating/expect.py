@@ -9,7 +9,7 @@ from jinja2.ext import Extension
 from jinja2.parser import Parser
 
 from site_builder.expressions.logic import truth
-from site_builder.remarks import Concern, Remarks
+from site_builder.project.remarks import Concern, Remarks
 from site_builder.results.basis import Cause
 from site_builder.results.values import basis_of, describe
 

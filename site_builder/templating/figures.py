@@ -7,7 +7,7 @@ from pathlib import Path
 
 from site_builder.errors import suggest
 from site_builder.paths import LFS_POINTER, is_lfs_pointer, read_text
-from site_builder.results.folder import Files, NotRun
+from site_builder.results.folder import NotRun, ResultFiles
 from site_builder.templating.markup import with_maths
 
 Written = Mapping[str, Collection[str]]  # the outputs of each experiment that is fresh
@@ -36,7 +36,7 @@ class Figure:
 
 
 def figure(
-    files: Files, written: Written, /, path: str, caption: str = "", alt: str = ""
+    files: ResultFiles, written: Written, /, path: str, caption: str = "", alt: str = ""
 ) -> Figure:
     """`figure(path, caption=…, alt=…)` in a template."""
     manifest = files.manifest
@@ -67,7 +67,7 @@ def figure(
     return found
 
 
-def _locate(files: Files, written: Written, path: str) -> Path:
+def _locate(files: ResultFiles, written: Written, path: str) -> Path:
     try:
         return files.locate(path)
     except NotRun as absent:

@@ -15,7 +15,7 @@ from jinja2.runtime import Context
 from site_builder.errors import suggest
 from site_builder.expressions import estimating, logic, ordering, reshaping, selecting, sequences
 from site_builder.expressions.arithmetic import FUNCTIONS, apply, defined, logarithm, operand
-from site_builder.expressions.row_expression import Scope
+from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.results.basis import Cause, Mark, doubt
 from site_builder.results.folder import NotRun
 from site_builder.results.shapes import as_rows
@@ -77,7 +77,7 @@ def _with_scope(function: Filter) -> Filter:
     @wraps(function)
     def call(context: Context, /, *args: Any, **kwargs: Any) -> Any:
         variables = {**context.get_all(), **kwargs.pop(LOCALS, {})}
-        return function(Scope(context.environment, variables), *args, **kwargs)  # type: ignore[arg-type]
+        return function(ExpressionScope(context.environment, variables), *args, **kwargs)  # type: ignore[arg-type]
 
     return call
 

@@ -97,7 +97,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "fillable": List,
     "if": _if,
     "label": labelled,
-    "later": callable,  # `Generator` compiles it away.
+    "later": callable,  # `LazyGenerator` compiles it away.
     "name": named,
     "negative": arithmetic.negative,
     "not": logic.negation,

@@ -12,8 +12,7 @@ from markupsafe import soft_str
 from site_builder.errors import suggest
 from site_builder.results.basis import Basis
 from site_builder.results.shapes import as_row, as_table
-from site_builder.results.table import Table as Rows
-from site_builder.results.table import field
+from site_builder.results.table import Table, field
 from site_builder.results.values import (
     ESTIMATE_KEYS,
     Absent,
@@ -30,14 +29,14 @@ from site_builder.results.values import (
 )
 from site_builder.templating.markup import with_maths
 from site_builder.templating.origins import is_doubted
-from site_builder.templating.tables import Table, table
+from site_builder.templating.tables import PrintedTable, table
 
 MOST_POINTS, MOST_SERIES, MOST_CATEGORIES = 10_000, 12, 100
 _LOGS = {"": "", "x": "x", "y": "y", "xy": "xy", "yx": "xy", "both": "xy"}
 _FEWER = "Choose some with `where`, or combine them with `summarise`"
 
 
-class Kind(StrEnum):
+class PlotKind(StrEnum):
     """How a series is drawn."""
 
     LINE = "line"
@@ -73,7 +72,7 @@ class Series(NamedTuple):
 class Plot:
     """What `plot(…)` gives: the numbers and words of a chart, which `pages/chart.py` draws."""
 
-    kind: Kind
+    kind: PlotKind
     x: Axis
     y: Axis
     legend: str  # what tells the series apart
@@ -82,7 +81,7 @@ class Plot:
     caption: str
     alt: str
     notes: list[str]
-    values: Table  # the same as numbers, each with its origin
+    values: PrintedTable  # the same as numbers, each with its origin
     basis: Basis
 
     def __str__(self) -> str:
@@ -127,7 +126,7 @@ def plot(
     across = list(range(len(items))) if x is None else list(map(_numeric_key, columns[x]))
     categories = _categories(across, str(x), chosen)
     if categories and "x" in logs and not is_truth(log):
-        reason = "bars stand at even distances" if chosen is Kind.BAR else f"'{x}' holds text"
+        reason = "bars stand at even distances" if chosen is PlotKind.BAR else f"'{x}' holds text"
         raise ValueError(f"the plot cannot have a logarithmic x axis, as {reason}")
     x_title = "position" if x is None else titles[x]
     x_axis = Axis(x_title, "x" in logs and not categories, list(categories))
@@ -157,7 +156,7 @@ def plot(
         f"{count:,} of {len(items) * len(ys):,} points: {why}." for why, count in notes.items()
     ]
     drawn = _settled(chosen, series, x_axis, remarks)
-    if drawn is Kind.BAR and y_axis.is_log:
+    if drawn is PlotKind.BAR and y_axis.is_log:
         remarks.append(
             "A logarithmic axis has no zero, so compare the bars' ends, not their lengths."
         )
@@ -185,7 +184,7 @@ def plot(
     )
 
 
-def _columns(items: Rows, names: list[Any]) -> dict[Any, list[Any]]:
+def _columns(items: Table, names: list[Any]) -> dict[Any, list[Any]]:
     """A row that is itself an estimate gives its `value` with the interval."""
     rows = list(map(as_row, items))
     columns = {
@@ -200,12 +199,14 @@ def _columns(items: Rows, names: list[Any]) -> dict[Any, list[Any]]:
     return columns
 
 
-def _kind(kind: Any) -> Kind | None:
+def _kind(kind: Any) -> PlotKind | None:
     if is_none(kind):
         return None
-    if (name := str(kind).lower().removesuffix("s").replace("scatter", "point")) not in set(Kind):
+    if (name := str(kind).lower().removesuffix("s").replace("scatter", "point")) not in set(
+        PlotKind
+    ):
         raise ValueError(f"""a plot's `kind` is "line", "point" or "bar", not {kind!r}""")
-    return Kind(name)
+    return PlotKind(name)
 
 
 def _logs(log: Any) -> str:
@@ -222,10 +223,10 @@ def _numeric_key(cell: Any) -> Any:
     return cell if number is None else number
 
 
-def _categories(cells: list[Any], column: str, kind: Kind | None) -> dict[str, int]:
+def _categories(cells: list[Any], column: str, kind: PlotKind | None) -> dict[str, int]:
     """Each with its position: numbers in order, and anything else as the rows have it."""
     present = [cell for cell in cells if not is_gap(cell)]
-    if all(is_number(cell) or is_estimate(cell) for cell in present) and kind is not Kind.BAR:
+    if all(is_number(cell) or is_estimate(cell) for cell in present) and kind is not PlotKind.BAR:
         return {}
     ordered = sorted(present) if all(map(is_number, present)) else present
     names = dict.fromkeys(_label(cell, column) for cell in ordered)
@@ -268,9 +269,9 @@ def _span(cell: Any, column: str, is_log: bool, notes: Counter[str]) -> Span | N
     return Span(value, low, high)
 
 
-def _settled(kind: Kind | None, series: list[Series], x: Axis, notes: list[str]) -> Kind:
+def _settled(kind: PlotKind | None, series: list[Series], x: Axis, notes: list[str]) -> PlotKind:
     """The kind to draw. Only points can show several rows at one x."""
-    for one in series if kind is not Kind.POINT else []:
+    for one in series if kind is not PlotKind.POINT else []:
         for place, count in Counter(point.x.value for point in one.points).most_common(1):
             if count > 1 and kind:
                 at = x.categories[int(place)] if x.categories else f"{place:g}"
@@ -279,5 +280,5 @@ def _settled(kind: Kind | None, series: list[Series], x: Axis, notes: list[str])
                 raise ValueError(f"the plot has {rows}, and a {kind} takes one. {advice}")
             if count > 1:
                 notes.append(f"Several rows have the same {x.title}, and each is its own point.")
-                return Kind.POINT
-    return kind or (Kind.POINT if x.categories else Kind.LINE)
+                return PlotKind.POINT
+    return kind or (PlotKind.POINT if x.categories else PlotKind.LINE)

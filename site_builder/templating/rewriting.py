@@ -27,7 +27,7 @@ def internal(name: str) -> str:
     return f"·{name}"
 
 
-class Generator(authored.Generator):
+class LazyGenerator(authored.EscapingGenerator):
     """Jinja has no node for an operand that is evaluated later, or not at all."""
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:

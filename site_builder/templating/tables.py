@@ -31,7 +31,7 @@ _P_VALUE = re.compile(r"(^|[_. -])p[_. -]?val(ue)?s?($|[_. -])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Table:
+class PrintedTable:
     """What `table(…)` gives: cells as text, ready to lay out."""
 
     header: list[str]
@@ -51,7 +51,7 @@ def table(
     formats: Mapping[str, str | int] | None = None,
     caption: str = "",
     limit: int | None = DEFAULT_ROWS,
-) -> Table:
+) -> PrintedTable:
     """`table(data, columns, …)` in a template. The manual gives the arguments."""
     if isinstance(columns, str):
         raise TypeError(f'columns must be a list, as in columns=["{columns}"]')
@@ -69,7 +69,7 @@ def table(
     cells = {key: [field(row, key) for row in rows] for key in keys}
     shown = [_column(key, values, formats.get(key)) for key, values in cells.items()]
     source = source_of(data)
-    return Table(
+    return PrintedTable(
         header=[with_maths(soft_str(labels[key])) if key in labels else str(key) for key in cells],
         numeric=[_is_numeric(values) for values in cells.values()],
         rows=[list(row) for row in zip(*shown, strict=True)],

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from site_builder.cli.scaffold.claim_list import read_claims_file
 from site_builder.errors import InputError
-from site_builder.scaffold.claim_list import read_claims_file
 
 CLAIMS = ["Lion has a higher accuracy than Adam on SVHN.", "Accuracy grows with n."]
 

@@ -5,9 +5,9 @@ import json
 import pandas as pd
 import pytest
 
-from site_builder.logbook import Logbook
+from site_builder.logbook.loading import Logbook
+from site_builder.project.manifest import load_manifest
 from site_builder.results.values import plain
-from site_builder.runs.manifest import load_manifest
 from site_builder.templating.engine import Engine, Snippet
 
 

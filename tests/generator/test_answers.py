@@ -7,11 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from site_builder.checks.labels import labels
-from site_builder.citation import web_address
-from site_builder.pages import ahead
-from site_builder.pages.forest import ticks
-from site_builder.pages.site import build_site
+from site_builder.logbook.checks.labels import labels
+from site_builder.logbook.claims.citation import web_address
+from site_builder.publish.pages.forest import ticks
 
 CLAIMS = {
     "s": [
@@ -214,12 +212,3 @@ def test_only_web_addresses_are_linked(text):
 @pytest.mark.parametrize("number", ["2601.23120", "0704.0001v2"])
 def test_an_arxiv_number_is_an_address(prefix, number):
     assert web_address(prefix + number) == f"https://arxiv.org/abs/{number}"
-
-
-def test_prose_compiled_on_another_core_gives_the_same_pages(site, monkeypatch):
-    alone = build_site(site.root)
-    monkeypatch.setattr(ahead, "FEWEST_TEMPLATES", 1)
-    monkeypatch.setattr(ahead.os, "cpu_count", lambda: 2)
-    helped = build_site(site.root)
-    assert helped.files == alone.files
-    assert any("The prose says" in text for text in helped.logbook.engine.compiled)

@@ -199,7 +199,7 @@ def test_changing_the_data_changes_the_verdict(book):
     book.write("templates/claims/claim-1.md.j2", template(["value: R.mean; below: 1"]))
     book.write("experiments/manifest.toml", '[r]\nscript = "r.py"\ninputs = ["x.txt"]')
     book.write("r.py", """
-        from site_builder import mean, write_json
+        from claimbook import mean, write_json
         write_json("outputs/r.json", {"mean": mean([float(x) for x in open("x.txt")])})
         """)  # fmt: skip
 

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from site_builder.pages.navigation import label
+from site_builder.logbook.claims.titles import default_titles
+from site_builder.publish.pages.navigation import label
 from site_builder.templating.markup import with_maths
-from site_builder.titles import default_titles
 
 INLINE = [
     r"\(x\)", r"\(n = 30\)", r"\(\alpha\)", r"\(x_i^2\)", r"\(0.05\)", r"\(O(n)\)", r"\(\|x\|\)",

@@ -76,7 +76,7 @@ def test_bars_start_at_zero(built, article):
 
 
 def test_same_bytes_and_no_matplotlib(built, article):
-    assert "site_builder.pages.chart" in built.done.stderr
+    assert "site_builder.publish.pages.chart" in built.done.stderr
     assert "matplotlib" not in built.done.stderr
     before = article(built, "claims/lines")
     built.build()

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from jinja2.defaults import DEFAULT_FILTERS
 
 from site_builder.errors import ClaimbookError, Problems
-from site_builder.logbook import Logbook
-from site_builder.pages.blocks import block
-from site_builder.pages.site import MARKDOWN_EXTENSIONS
+from site_builder.logbook.loading import Logbook
+from site_builder.publish.pages.blocks import block
+from site_builder.publish.pages.site import MARKDOWN_EXTENSIONS
 from site_builder.templating.engine import Snippet
 from site_builder.templating.filters import FILTERS
 

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from site_builder.checks.comparison import Outcome, Requirement
-from site_builder.checks.evaluated import EvaluatedCheck
-from site_builder.checks.spec import Check, Relation, Role
-from site_builder.claim_template import Scope
 from site_builder.expressions import estimating as filters
-from site_builder.logbook import Logbook
-from site_builder.verdicts import decide
+from site_builder.logbook.checks.comparison import Outcome, Requirement
+from site_builder.logbook.checks.evaluated import EvaluatedCheck
+from site_builder.logbook.checks.spec import Check, Relation, Role
+from site_builder.logbook.claims.template import Scope
+from site_builder.logbook.loading import Logbook
+from site_builder.logbook.verdicts import decide
 
 tenths = st.integers(-20, 20)
 

@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.proportion import proportion_confint
 
-from site_builder import loglog_slope, mean, paired_difference, proportion
+from claimbook import loglog_slope, mean, paired_difference, proportion
 
 SIZES = [2, 3, 10, 500]
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
-from site_builder import save_figure, write_json
+from claimbook import save_figure, write_json
 
 FRAME = pd.DataFrame({"model": ["a", "a", "b"], "n": [10, 20, 30], "auc": [0.5, 1.0, np.nan]})
 DOCUMENTS = st.recursive(

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from site_builder import git
+from site_builder.project import git
 
 LOOSE = "- {name: Small, value: results.r.rate, at_most: 0.1}"
 OTHER = "- {name: Level, value: results.r.q, above: 0}"

@@ -8,7 +8,7 @@ ROW_WITHOUT_HEADER = re.compile(r"\n\n(\|.*)\n(?!\| *:?-)")
 
 
 def test_no_row_falls_out_of_its_table(project, tmp_path):
-    command = [sys.executable, "-m", "site_builder", "render", tmp_path / "pages"]
+    command = [sys.executable, "-m", "claimbook", "render", tmp_path / "pages"]
     subprocess.run(command, cwd=project, check=True)
     pages = list(tmp_path.rglob("claim-*.md"))
     assert pages

@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from site_builder.replication.checkpoints import Checkpoint
+from claimbook._replication.checkpoints import Checkpoint
 
 CALLS = """
     import enum, os, sys
     from dataclasses import dataclass
     from functools import partial
     import numpy as np
-    from site_builder import replicate
+    from claimbook import replicate
 
     class Kind(enum.Enum):
         ONLY = 1
@@ -52,7 +52,7 @@ CALLS = """
 KILLED = """
     import os, signal, time
     from pathlib import Path
-    from site_builder import replicate
+    from claimbook import replicate
 
     def trial(rng):
         time.sleep(0.1)

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from site_builder import replicate
+from claimbook import replicate
 from site_builder.errors import ClaimbookError
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
@@ -19,7 +19,7 @@ SCRIPT = """
     import json, os, time
     from pathlib import Path
     from experiments import method
-    from site_builder import replicate
+    from claimbook import replicate
 
     def trial(rng):
         BODY

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from threadpoolctl import threadpool_info
 
-from site_builder import replicate
-from site_builder.replication import progress
-from site_builder.replication.batches import Batches
-from site_builder.replication.job import Finished
+from claimbook import replicate
+from claimbook._replication import progress
+from claimbook._replication.batches import Batches
+from claimbook._replication.job import Finished
 
 
 def draw(rng):
@@ -74,7 +74,7 @@ def test_any_number_of_workers_gives_the_same_results_with_one_blas_thread(book)
         from functools import partial
         import numpy as np
         from threadpoolctl import threadpool_info
-        from site_builder import replicate
+        from claimbook import replicate
 
         def trial(rng, small, large):
             import scipy.linalg  # Has a BLAS of its own, which loads only now.
@@ -103,7 +103,7 @@ def test_the_scripts_classes_still_see_its_globals_afterwards(book, jobs):
     book.write(
         "script.py",
         """
-        from site_builder import replicate
+        from claimbook import replicate
 
         class Model:
             def size(self):

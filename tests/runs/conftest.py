@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from site_builder.pages.site import build_site
-from site_builder.runs.manifest import load_manifest
+from site_builder.project.manifest import load_manifest
+from site_builder.publish.pages.site import build_site
 from site_builder.runs.state import survey
 from site_builder.runs.tracing import strace
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from site_builder.runs.state import Cause
+from site_builder.runs.state import StateCause
 from site_builder.runs.state.gists import code_gist
 
 RELEASED = Path(__file__).with_name("released")
@@ -45,7 +45,7 @@ def test_the_record_keeps_its_run_and_says_what_was_uncommitted(lab):
     lab.write("lib/helper.py", "X = (2)  # Two.")
     lab.edit("experiments/a.py", "; save", "\nsave")
     lab.book.commit()
-    assert {reason.cause for reason in lab.status().reasons} == {Cause.RESTYLED}
+    assert {reason.cause for reason in lab.status().reasons} == {StateCause.RESTYLED}
     assert "a: record updated without running" in lab.run("b").stdout
     after = lab.status().record
     assert replace(after, dependencies=before.dependencies, updated=None) == before

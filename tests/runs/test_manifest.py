@@ -1,7 +1,7 @@
 import pytest
 
 from site_builder.errors import ClaimbookError
-from site_builder.runs.manifest import load_manifest
+from site_builder.project.manifest import load_manifest
 
 
 def load(book, text):

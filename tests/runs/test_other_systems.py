@@ -17,20 +17,21 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from site_builder import atomic, git, paths
+from claimbook._replication.shipment import Shipment
+from site_builder import paths
 from site_builder.cli import main
-from site_builder.destination import Destination
 from site_builder.errors import ClaimbookError
-from site_builder.replication.shipment import Shipment
-from site_builder.runs.manifest import load_manifest, loading
+from site_builder.project import atomic, file_names, git
+from site_builder.project.manifest import load_manifest, loading
+from site_builder.publish.destination import Destination
 from site_builder.runs.running import processes, workspace
 from site_builder.runs.running.outputs import check_outputs
 from site_builder.runs.state import process_group
 from site_builder.runs.state.hashing import files_under
 from site_builder.runs.state.storage import remove
-from site_builder.runs.tracing import events, guard, names, programs
-from site_builder.runs.tracing.events import PYTHON, Kind, Log
-from site_builder.runs.tracing.scope import Scope
+from site_builder.runs.tracing import events, guard, programs
+from site_builder.runs.tracing.events import PYTHON, EventKind, Log
+from site_builder.runs.tracing.scope import TraceScope
 from site_builder.runs.tracing.trace import read_trace
 
 WINDOWS = SimpleNamespace(platform="win32")
@@ -53,8 +54,7 @@ def ignoring_case(monkeypatch):
         return lexists(path) or lexists(Path(path).with_name(Path(path).name.lower()))
 
     monkeypatch.setattr(os.path, "lexists", in_any_case)
-    monkeypatch.setattr(names, "IGNORES_CASE", True)
-    monkeypatch.setattr(loading, "_IGNORES_CASE", True)
+    monkeypatch.setattr(file_names, "IGNORES_CASE", True)
 
 
 @pytest.fixture
@@ -159,7 +159,7 @@ def test_each_process_may_have_a_log_of_its_own(tmp_path, monkeypatch):
     for pid, when in (2, 1.0), (1, 2.0), (2, 3.0):
         monkeypatch.setattr(events, "_FILE", f"events-{pid}.jsonl")
         with closing(Log(str(tmp_path), PYTHON)) as log:
-            log.add(Kind.READ, str(when), when=when)
+            log.add(EventKind.READ, str(when), when=when)
     assert [event.subject for event in events.read_events(str(tmp_path))] == ["1.0", "2.0", "3.0"]
 
 
@@ -211,9 +211,9 @@ def test_a_read_is_recorded_as_the_disk_spells_it(book, tmp_path, ignoring_case)
         book.write(name, "1")
     with closing(Log(str(tmp_path), PYTHON)) as log:
         for path in ("Data/TABLE.csv", "Data/Absent.csv", "Private/patient-7"):
-            log.add(Kind.READ, path, "fingerprint")
-        log.add(Kind.LIST, "Private", "patient-7")
-    trace = read_trace(tmp_path, Scope(str(book.root), ("private/",)))
+            log.add(EventKind.READ, path, "fingerprint")
+        log.add(EventKind.LIST, "Private", "patient-7")
+    trace = read_trace(tmp_path, TraceScope(str(book.root), ("private/",)))
     assert list(trace.reads) == ["data/table.csv", "data/Absent.csv"] and not trace.listings
 
 
@@ -241,7 +241,7 @@ def test_outputs_are_refused_only_where_the_system_would_confuse_them(
     book, monkeypatch, text, words
 ):
     def load(*, on_windows):
-        monkeypatch.setattr(loading, "_IGNORES_CASE", on_windows)
+        monkeypatch.setattr(file_names, "IGNORES_CASE", on_windows)
         monkeypatch.setattr(loading, "_IS_WINDOWS", on_windows)
         return load_manifest(book.root)
 
@@ -264,7 +264,7 @@ def test_pages_that_differ_only_in_case_are_refused(book, ignoring_case):
 
 
 def test_the_real_root_is_guarded_in_any_case(tmp_path, ignoring_case):
-    scope = Scope("", (), sandbox=str(tmp_path / "sandbox"), original=str(tmp_path / "book"))
+    scope = TraceScope("", (), sandbox=str(tmp_path / "sandbox"), original=str(tmp_path / "book"))
     with pytest.raises(PermissionError, match="changes none of your files"):
         guard.Guard(scope).change(str(tmp_path / "BOOK/result.json"))
 
@@ -273,10 +273,9 @@ def test_accents_are_recorded_as_git_commits_them(book, monkeypatch):
     for name in ("e\u0301", "f"):
         book.write(f"rows/{name}", "")
     book.commit()
-    monkeypatch.setattr(names, "DECOMPOSES", True)
-    monkeypatch.setattr(git, "_DECOMPOSES", True)
+    monkeypatch.setattr(file_names, "DECOMPOSES", True)
     assert list(files_under(book.root, "rows")) == ["rows/f", "rows/\xe9"]
-    assert Scope(str(book.root), ()).names("rows") == ["f", "\xe9"]
+    assert TraceScope(str(book.root), ()).names("rows") == ["f", "\xe9"]
     assert all(map(git.WorkTree(book.root).tracks, ["rows/e\u0301", "rows/\xe9"]))
 
 

@@ -15,7 +15,7 @@ def test_an_editable_package_counts_and_a_release_does_not(lab, either_way):
     lab.write("../target/released.py", "")
     lab.write("../target/released-1.dist-info/METADATA", "Name: released\nVersion: 1")
     code = """
-        import released, site_builder.saving, tempfile
+        import released, claimbook._saving, tempfile
         sys.path.append(os.path.join(os.pardir, "src")); from method import core
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "generated.py").touch(); sys.path.append(folder); import generated

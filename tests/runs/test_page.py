@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from site_builder.pages.site import build_site
-from site_builder.repository import public_address
+from site_builder.project.repository import public_address
+from site_builder.publish.pages.site import build_site
 
 FORGE = "https://example.org/lab/book"
 

@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from site_builder.cli import main
-from site_builder.runs.manifest.experiment import Tolerance, VerifyRules
+from site_builder.project.manifest.experiment import Tolerance, VerifyRules
 from site_builder.runs.running import verification, workspace
-from site_builder.runs.running.comparison import Comparison
+from site_builder.runs.running.comparison import RerunComparison
 
 FROM_ENVIRONMENT = "pause(); save(json.loads(os.environ.get('VALUE', '{\"x\": 1}')))"
 CLAIM = "---\nevidence: exact\nchecks: [{name: Small, value: results.a.x, at_most: 2}]\n---\n"
 
 
 def differing(stored, rerun, **rules):
-    comparison = Comparison(VerifyRules(**rules))
+    comparison = RerunComparison(VerifyRules(**rules))
     comparison.add("f", stored, rerun)
     return [difference.key for difference in comparison.differences]
 
@@ -63,7 +63,7 @@ def test_keys_that_look_like_timings_are_suggested_for_ignore():
     def result(x):
         return {"wallTime": x, "rows": [{"fit_seconds": x, "sentiment": x, "items": x}] * 2}
 
-    comparison = Comparison(VerifyRules())
+    comparison = RerunComparison(VerifyRules())
     comparison.add("f", result(1), result(2))
     assert comparison.timings() == ["wallTime", "*.fit_seconds"]
     assert len(differing(result(1), result(2), ignore=tuple(comparison.timings()))) == 4
@@ -85,7 +85,7 @@ def test_the_rule_for_the_deepest_key_wins():
 
 
 def test_ignore_takes_output_files_and_folders():
-    comparison = Comparison(VerifyRules(ignore=("outputs/logs/", "outputs/t.csv")))
+    comparison = RerunComparison(VerifyRules(ignore=("outputs/logs/", "outputs/t.csv")))
     files = ["outputs/logs/deep/1.json", "outputs/t.csv", "outputs/logs.json"]
     assert list(map(comparison.ignores_file, files)) == [True, True, False]
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from site_builder.atomic import write_atomically
-from site_builder.git import WorkTree
+from site_builder.project.atomic import write_atomically
+from site_builder.project.git import WorkTree
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from site_builder.scaffold.origin import find_origin
+from site_builder.cli.scaffold.origin import find_origin
 
 PACKAGES = ["claimbook", "site_builder"]
 SOURCES = ["pyproject.toml", "hatch_build.py", "README.md", "LICENSE", "templates", *PACKAGES]

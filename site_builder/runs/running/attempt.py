@@ -16,7 +16,7 @@ from site_builder.runs.state.outside import name_outside
 from site_builder.runs.state.record import CHANGED_DURING_RUN, Record, now, save
 from site_builder.runs.state.storage import remove, store_json
 from site_builder.runs.state.transaction import Transaction
-from site_builder.runs.tracing.events import PYTHON, SYSTEM_CALLS, Kind, Log
+from site_builder.runs.tracing.events import PYTHON, SYSTEM_CALLS, EventKind, Log
 from site_builder.runs.tracing.trace import Trace, read_trace
 
 
@@ -97,7 +97,7 @@ class Attempt:
             ):
                 # The trace is kept too: the finished work depends on what was read for it.
                 with closing(Log(str(self._folder), PYTHON)) as log:
-                    log.add(Kind.RESUME, "")
+                    log.add(EventKind.RESUME, "")
                 return
         remove(path)  # First, so that a half-deleted attempt is never resumed.
         remove(self._folder)
@@ -165,7 +165,7 @@ class Attempt:
         return digest if digest and is_steady else CHANGED_DURING_RUN
 
     def _complete(
-        self, record: Record, started: str, seconds: float, commit: provenance.Commit
+        self, record: Record, started: str, seconds: float, commit: provenance.Checkout
     ) -> Record:
         inspector, experiment = self._inspector, self._experiment
         outputs = inspector.hasher.each(experiment.outputs)

@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from site_builder.paths import WORK_DIR
-from site_builder.runs.manifest import Experiment, within
+from site_builder.project.manifest import Experiment, within
 from site_builder.runs.state.changes import Changes
 from site_builder.runs.state.hashing import digest_file
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.outside import find_outside, name_outside
-from site_builder.runs.state.reasons import Cause, Reason
+from site_builder.runs.state.reasons import StateCause, StateReason
 from site_builder.runs.state.record import Record, from_json
 from site_builder.runs.state.storage import store_json
 from site_builder.runs.tracing.files import ABSENT, database_of, fingerprint, is_memo
@@ -28,7 +28,13 @@ from site_builder.runs.tracing.trace import Trace
 _HASH_UP_TO = 2**16  # Nobody edits a larger file by hand and keeps its size.
 _NAMED_IN_RECORD = 1000
 _DUMPS = (".pkl", ".pickle", ".joblib", ".npy", ".npz", ".rds", ".jld2")  # Nor any of these.
-_OUTDATING = (Cause.COMMAND, Cause.ADDED, Cause.MISSING, Cause.CHANGED, Cause.CHANGED_DURING_RUN)
+_OUTDATING = (
+    StateCause.COMMAND,
+    StateCause.ADDED,
+    StateCause.MISSING,
+    StateCause.CHANGED,
+    StateCause.CHANGED_DURING_RUN,
+)
 
 
 class Batch(NamedTuple):
@@ -161,7 +167,7 @@ class Caches:
         reasons = Changes(self._inspector, maker, replace(batch.record, outputs={})).reasons
         return bool(batch.record.old_caches) or any(map(self._outdates, reasons))
 
-    def _outdates(self, reason: Reason) -> bool:
+    def _outdates(self, reason: StateReason) -> bool:
         """That caches have come, gone or grown says nothing about what is in them."""
         return reason.cause in _OUTDATING and not any(
             within(path, [reason.subject]) for path in self._known

@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from site_builder.runs.manifest.experiment import Tolerance, VerifyRules, within
+from site_builder.project.manifest.experiment import Tolerance, VerifyRules, within
 
 _NOTHING = object()
 _SHOWN_LENGTH = 60
@@ -33,7 +33,7 @@ class Difference:
 
 
 @dataclass
-class Comparison:
+class RerunComparison:
     """A tally of one rerun, to which each file is added."""
 
     rules: VerifyRules

@@ -11,19 +11,19 @@ from itertools import islice
 from pathlib import Path
 
 from site_builder.errors import InputError
+from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs import context
-from site_builder.runs.manifest import Experiment, Manifest
 from site_builder.runs.running.drain import drained
 from site_builder.runs.running.outputs import check_outputs
 from site_builder.runs.running.processes import run_command
 from site_builder.runs.state.storage import store_json
 from site_builder.runs.state.transaction import Transaction
 from site_builder.runs.tracing import programs, strace
-from site_builder.runs.tracing.events import PYTHON, TRACE_VARIABLE, Kind, Log
+from site_builder.runs.tracing.events import PYTHON, TRACE_VARIABLE, EventKind, Log
 from site_builder.runs.tracing.files import is_clutter
 from site_builder.runs.tracing.links import is_link
 from site_builder.runs.tracing.listener import Listener
-from site_builder.runs.tracing.scope import SCOPE_FILE, Scope
+from site_builder.runs.tracing.scope import SCOPE_FILE, TraceScope
 
 _LINKS_AMONG = 2000  # Entries of one folder. A larger one holds data, and is not searched.
 _KILLED = 137
@@ -49,7 +49,7 @@ def checkpoints_in(attempt: Path) -> Path:
 def execute(
     manifest: Manifest,
     experiment: Experiment,
-    scope: Scope,
+    scope: TraceScope,
     attempt: Path,
     resources: Resources,
     transaction: Transaction,
@@ -68,7 +68,7 @@ def execute(
         env.setdefault("PYTHONIOENCODING", "utf-8:surrogateescape")
     with closing(Log(str(attempt), PYTHON)) as log:
         if name := programs.unseen(command, env, str(root)):
-            log.add(Kind.PROGRAM, name)
+            log.add(EventKind.PROGRAM, name)
     with _keeping_stdout(experiment, root, attempt) as stdout, _listening(scope, attempt) as calls:
         start = time.monotonic()
         code = run_command(
@@ -114,7 +114,7 @@ def _keeping_stdout(experiment: Experiment, root: Path, attempt: Path) -> Iterat
 
 
 @contextmanager
-def _listening(scope: Scope, attempt: Path) -> Iterator[int | None]:
+def _listening(scope: TraceScope, attempt: Path) -> Iterator[int | None]:
     """Where strace reports, if it is used."""
     if not strace.is_usable():
         yield None

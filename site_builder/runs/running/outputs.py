@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 from site_builder.errors import InputError
-from site_builder.results.formats import LIMIT_MB, is_primary, is_result, load_result
-from site_builder.runs.manifest import Experiment, within
+from site_builder.project.file_names import Spelling, composed
+from site_builder.project.formats import is_primary, is_result
+from site_builder.project.manifest import Experiment, within
+from site_builder.results.loading import LIMIT_MB, load_result
 from site_builder.runs.state.hashing import files_under
-from site_builder.runs.tracing.names import Spelling, composed
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _JSON = (".json", *_JSON_LINES)

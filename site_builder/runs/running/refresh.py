@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from site_builder.errors import InputError
-from site_builder.git import GitError, git_bytes, try_git
-from site_builder.runs.manifest import Manifest
-from site_builder.runs.state import Cause, Status, abridge, gists
+from site_builder.phrases import abridge
+from site_builder.project.git import GitError, git_bytes, try_git
+from site_builder.project.manifest import Manifest
+from site_builder.runs.state import StateCause, Status, gists
 from site_builder.runs.state.changes import Changes
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.record import (
@@ -30,7 +31,7 @@ def refresh(inspector: Inspector, status: Status) -> bool:
     causes = {reason.cause for reason in status.reasons}
     if not record or not causes:
         return False
-    if causes - {Cause.RESTYLED} - ({Cause.CHANGED} if record.gists is None else set()):
+    if causes - {StateCause.RESTYLED} - ({StateCause.CHANGED} if record.gists is None else set()):
         return False
     keys = [reason.subject for reason in status.reasons]
     # Taken before the comparison, so that an edit in between leaves the record stale.
@@ -39,7 +40,7 @@ def refresh(inspector: Inspector, status: Status) -> bool:
         found = {key: gist for key in keys if (gist := _gist_from_git(inspector.root, record, key))}
         record = replace(record, gists=inspector.gists(experiment, record.dependencies) | found)
     if {reason.cause for reason in Changes(inspector, experiment, record).reasons} != {
-        Cause.RESTYLED
+        StateCause.RESTYLED
     }:
         return False
     in_clone = inspector.digests_in_clone(experiment)

@@ -6,11 +6,12 @@ from enum import Enum, auto
 
 from site_builder.errors import InputError, Problems, suggest
 from site_builder.paths import MANIFEST_FILE
-from site_builder.runs.manifest import Experiment, Manifest
+from site_builder.phrases import abridge
+from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs.running.attempt import Attempt
 from site_builder.runs.running.execution import Resources, RunFailed
 from site_builder.runs.running.refresh import follow_renames, refresh
-from site_builder.runs.state import Cause, abridge
+from site_builder.runs.state import StateCause
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.record import Record
 from site_builder.runs.state.status import State, Status, lacks_output, own_status
@@ -20,7 +21,7 @@ from site_builder.runs.state.weaknesses import in_order, own_weaknesses
 _MANY_NAMES = 20
 
 
-class Outcome(Enum):
+class RunOutcome(Enum):
     """What `claimbook run` did about one experiment. Its summary prints the names."""
 
     FRESH = auto()  # Nothing needed doing.
@@ -30,14 +31,14 @@ class Outcome(Enum):
     FAILED = auto()  # It gave no usable outputs, or its source is missing.
 
 
-_UNRUN = (Outcome.FRESH, Outcome.UPDATED)
+_UNRUN = (RunOutcome.FRESH, RunOutcome.UPDATED)
 
 
 class Session:
     """One `claimbook run`."""
 
     def __init__(self, manifest: Manifest, resources: Resources, *, force: bool) -> None:
-        self.outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, RunOutcome] = {}
         self.problems = Problems()
         self._manifest, self._resources, self._force = manifest, resources, force
         self._inspector = Inspector(manifest)
@@ -52,7 +53,7 @@ class Session:
         """Update these experiments, or all if none is named, and fill in `outcomes`."""
         selected = self._manifest.select(names)
         self._selected, self._named = {item.name for item in selected}, set(names)
-        self.outcomes |= dict.fromkeys(follow_renames(self._manifest), Outcome.UPDATED)
+        self.outcomes |= dict.fromkeys(follow_renames(self._manifest), RunOutcome.UPDATED)
         for experiment in selected:
             self._ensure(experiment)
         # One that lists a folder of results is overtaken by whatever wrote there after it.
@@ -73,7 +74,7 @@ class Session:
         self._update(experiment, force=force)
         # The run may have revealed that it reads a result which the manifest does not declare.
         while self._ensure_producers(name, self._traced.pop(name, [])):
-            self._update(experiment, force=force and self.outcomes[name] is Outcome.FAILED)
+            self._update(experiment, force=force and self.outcomes[name] is RunOutcome.FAILED)
 
     def _ensure_producers(self, name: str, paths: Iterable[str]) -> bool:
         """Whether any of them ran just now."""
@@ -87,25 +88,25 @@ class Session:
         transaction = Transaction(self._manifest, name)
         status = own_status(self._inspector, experiment)
         if not force and any(
-            why.cause in (Cause.RESTYLED, Cause.CHANGED) for why in status.reasons
+            why.cause in (StateCause.RESTYLED, StateCause.CHANGED) for why in status.reasons
         ):
             with transaction.locked():
                 if refresh(self._inspector, own_status(self._inspector, experiment)):
-                    self.outcomes[name] = Outcome.UPDATED
+                    self.outcomes[name] = RunOutcome.UPDATED
                 status = own_status(self._inspector, experiment)
         if not force and not self._is_due(status):
-            self.outcomes.setdefault(name, Outcome.FRESH)
+            self.outcomes.setdefault(name, RunOutcome.FRESH)
         elif obstacle := self._obstacle(status, force=force):
             print(f"{name}: skipped; {obstacle}", flush=True)
-            self.outcomes[name] = Outcome.SKIPPED
+            self.outcomes[name] = RunOutcome.SKIPPED
         elif experiment.source and not self._inspector.is_present(experiment.source):
             self.problems.add(self._missing_source(name, experiment.source))
-            self.outcomes[name] = Outcome.FAILED
+            self.outcomes[name] = RunOutcome.FAILED
         else:
             with transaction.locked():
                 # Another command may have run it while this one waited.
                 status = own_status(self._inspector, experiment)
-                self.outcomes[name] = Outcome.FRESH
+                self.outcomes[name] = RunOutcome.FRESH
                 if force or self._is_due(status):
                     why = status.reason or (reason if force else "its output is absent")
                     print(f"{name}: running ({why})", flush=True)
@@ -130,7 +131,7 @@ class Session:
             if is_lacking and not needs and self.outcomes.get(producer) in _UNRUN:
                 self._update(source, force=True, reason=f"{name} needs its output")
             if producer in self._manifest.upstream(name, experiment.declared):
-                if self.outcomes.get(producer) is Outcome.FAILED:
+                if self.outcomes.get(producer) is RunOutcome.FAILED:
                     return f"it reads the results of {producer}, which failed"
                 if lacks_output(self._manifest, status, source):
                     needs += self._needs.get(producer) or source.outputs
@@ -146,7 +147,7 @@ class Session:
                 return f"its last run read {abridge(needs)}, absent here. --force tries anyway"
         return f"it needs {abridge(needs)}, absent here"
 
-    def _attempt(self, status: Status, transaction: Transaction, *, resume: bool) -> Outcome:
+    def _attempt(self, status: Status, transaction: Transaction, *, resume: bool) -> RunOutcome:
         experiment, name = status.experiment, status.experiment.name
         before = any(map(self._inspector.is_present, experiment.outputs))
         attempt = Attempt(self._inspector, status, transaction)
@@ -158,7 +159,7 @@ class Session:
             notes += transaction.whereabouts()
             print(f"{name}: failed; {error}.", *notes, file=sys.stderr, flush=True)
             _mention_copies(attempt)
-            return Outcome.FAILED
+            return RunOutcome.FAILED
         self._traced[name] = [*record.dependencies, *record.absent]
         self._finished.append(name)
         print(f"{name}: done in {record.seconds:.1f} s", flush=True)
@@ -167,7 +168,7 @@ class Session:
             if weakness.remedy:
                 print(f"  {weakness.flaw.value.capitalize()}: {weakness}. {weakness.remedy}")
         self._mention_names(name, record)
-        return Outcome.RAN
+        return RunOutcome.RAN
 
     def _mention_names(self, name: str, record: Record) -> None:
         listed = {f"{at}/{entry}" for at, names in record.listings.items() for entry in names}

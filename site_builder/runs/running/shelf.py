@@ -4,7 +4,7 @@ import filecmp
 import shutil
 from pathlib import Path
 
-from site_builder.runs.state import abridge
+from site_builder.phrases import abridge
 from site_builder.runs.state.storage import remove
 from site_builder.runs.tracing.guard import DRAFT, path_from_shelf
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from site_builder.errors import InputError
-from site_builder.results.formats import is_result
-from site_builder.runs.manifest import Experiment, Manifest
+from site_builder.project.formats import is_result
+from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs.state.hashing import files_under
 from site_builder.runs.state.record import load_record
 from site_builder.runs.state.storage import remove

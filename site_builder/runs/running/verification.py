@@ -9,15 +9,17 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from site_builder.errors import ClaimbookError, InputError
-from site_builder.results.formats import is_result, load_result
+from site_builder.phrases import abridge
+from site_builder.project.formats import is_result
+from site_builder.project.manifest import Experiment, Manifest
+from site_builder.results.loading import load_result
 from site_builder.results.stored import Sheet
-from site_builder.runs.manifest import Experiment, Manifest
 from site_builder.runs.running.caches import Caches
-from site_builder.runs.running.comparison import Comparison, Difference
+from site_builder.runs.running.comparison import Difference, RerunComparison
 from site_builder.runs.running.execution import Resources, RunFailed, execute
 from site_builder.runs.running.shelf import put_back, shelve
 from site_builder.runs.running.workspace import Workspace
-from site_builder.runs.state import abridge, provenance
+from site_builder.runs.state import provenance
 from site_builder.runs.state.hashing import files_under
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.record import Record, Verification, now
@@ -38,7 +40,7 @@ class Unverifiable(Exception):
 class Rerun:
     """A finished rerun, compared with the stored results."""
 
-    comparison: Comparison
+    comparison: RerunComparison
     files: dict[str, Path | None]  # The rerun's version of each result file.
     not_compared: list[str]  # Outputs that are figures, ignored, unreadable or too large.
     verification: Verification  # What `--record` would save.
@@ -86,7 +88,7 @@ def rerun(
 
 def failure(inspector: Inspector, status: Status, error: RunFailed) -> Verification:
     """The account of a rerun that gave nothing to compare."""
-    blank = _account(inspector, status, Comparison(status.experiment.verify), [], [])
+    blank = _account(inspector, status, RerunComparison(status.experiment.verify), [], [])
     return replace(blank, matched=False, failure=str(error))
 
 
@@ -136,7 +138,7 @@ def _compare(inspector: Inspector, status: Status, root: Path, trace: Trace) -> 
         {file for path in experiment.outputs for file in files_under(top, path)}
         for top in (inspector.root, root)
     )
-    comparison = Comparison(experiment.verify)
+    comparison = RerunComparison(experiment.verify)
     files: dict[str, Path | None] = {}
     for file in sorted(stored | made):
         if not is_result(file) or comparison.ignores_file(file) or file in status.unchecked:
@@ -154,7 +156,7 @@ def _compare(inspector: Inspector, status: Status, root: Path, trace: Trace) -> 
     return Rerun(comparison, files, left_out, verification)
 
 
-def _compare_file(comparison: Comparison, file: str, stored: Path, made: Path) -> bool:
+def _compare_file(comparison: RerunComparison, file: str, stored: Path, made: Path) -> bool:
     """Whether it could be compared."""
     try:
         was = load_result(stored, file)
@@ -175,7 +177,7 @@ def _compare_file(comparison: Comparison, file: str, stored: Path, made: Path) -
 def _account(
     inspector: Inspector,
     status: Status,
-    comparison: Comparison,
+    comparison: RerunComparison,
     libraries: Iterable[str],
     gpus: Iterable[str],
 ) -> Verification:

@@ -5,12 +5,12 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from site_builder.runs.manifest import Experiment, within
+from site_builder.project.manifest import Experiment, within
 from site_builder.runs.state.absence import Absence
 from site_builder.runs.state.hashing import digest_folder
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.outside import find_outside
-from site_builder.runs.state.reasons import Cause, Reason
+from site_builder.runs.state.reasons import StateCause, StateReason
 from site_builder.runs.state.record import (
     CHANGED_DURING_RUN,
     UNKNOWN,
@@ -36,18 +36,18 @@ class Changes:
         for name, recorded in record.outside_code.items():
             self._compare_outside_code(name, recorded)
         added = (path for path in record.absent if is_there(str(inspector.root / path)))
-        self.reasons += [Reason(Cause.ADDED, path) for path in added]
+        self.reasons += [StateReason(StateCause.ADDED, path) for path in added]
         self._compare_listings()
         self._compare_outputs()
         missing, unchecked = self._absence.judge()
-        self.reasons += [Reason(Cause.MISSING, path) for path in missing]
+        self.reasons += [StateReason(StateCause.MISSING, path) for path in missing]
         self.unchecked += unchecked
         self._compare_with_producers()
 
     def _compare_dependency(self, key: str, recorded: str) -> None:
         inspector, experiment, record = self._inspector, self._experiment, self._record
         if recorded == CHANGED_DURING_RUN:
-            self.reasons.append(Reason(Cause.CHANGED_DURING_RUN, key))
+            self.reasons.append(StateReason(StateCause.CHANGED_DURING_RUN, key))
         elif recorded == UNKNOWN:
             self.unchecked.append(key)
         elif (current := inspector.digest(experiment, key)) is None:
@@ -60,11 +60,11 @@ class Changes:
         elif current == record.in_clone.get(key):
             self.unchecked.append(key)
         elif (key.rstrip("/") in record.sized) != (key.rstrip("/") in experiment.sized):
-            self.reasons.append(Reason(Cause.RESIZED, key))
+            self.reasons.append(StateReason(StateCause.RESIZED, key))
         elif not inspector.has_same_gist(experiment, record, key, recorded):
-            self.reasons.append(Reason(Cause.CHANGED, key))
+            self.reasons.append(StateReason(StateCause.CHANGED, key))
         elif inspector.holds_code(experiment, key):
-            self.reasons.append(Reason(Cause.RESTYLED, key))
+            self.reasons.append(StateReason(StateCause.RESTYLED, key))
 
     def _compare_outside_code(self, name: str, recorded: str) -> None:
         """A clone need not have it, but a folder that is here must still hold it."""
@@ -72,7 +72,7 @@ class Changes:
         if file.is_file():
             self._compare_dependency(name, recorded)
         elif file.parent.is_dir() and not self._inspector.root.is_relative_to(file.parent):
-            self.reasons.append(Reason(Cause.MISSING, name))
+            self.reasons.append(StateReason(StateCause.MISSING, name))
         else:
             self.unchecked.append(name)
 
@@ -86,7 +86,7 @@ class Changes:
                 path = posixpath.normpath(f"{folder}/{name}")
                 if name in current:
                     if not _is_void(root / path) and not _is_in_site(root, folder):
-                        self.reasons.append(Reason(Cause.ADDED, path))
+                        self.reasons.append(StateReason(StateCause.ADDED, path))
                 elif scope.covers(path) and not (root / path).exists():
                     self._absence.add_listed(path)
 
@@ -95,15 +95,15 @@ class Changes:
         current = self._inspector.outputs(experiment, record)
         for path, recorded in record.outputs.items():
             if path in current and current[path] != recorded:
-                self.reasons.append(Reason(Cause.OUTPUT_CHANGED, path))
+                self.reasons.append(StateReason(StateCause.OUTPUT_CHANGED, path))
             elif path not in current and within(path, experiment.outputs):
                 self._absence.add(path)
         self.reasons += [
-            Reason(Cause.FOREIGN_OUTPUT, p) for p in current if p not in record.outputs
+            StateReason(StateCause.FOREIGN_OUTPUT, p) for p in current if p not in record.outputs
         ]
         for path in experiment.required:
             if not any(within(file, [path]) for file in (*record.outputs, *current)):
-                self.reasons.append(Reason(Cause.NEW_OUTPUT, path))
+                self.reasons.append(StateReason(StateCause.NEW_OUTPUT, path))
 
     def _compare_with_producers(self) -> None:
         """Another experiment's output need not be here for its record to say that it changed."""
@@ -116,7 +116,7 @@ class Changes:
             outputs = manifest.experiments[name].outputs
             for key in absent:
                 if source and within(key, outputs) and not _is_from(source, record, key):
-                    self.reasons.append(Reason(Cause.REMADE, key, name))
+                    self.reasons.append(StateReason(StateCause.REMADE, key, name))
 
 
 def _is_void(path: Path) -> bool:
@@ -144,14 +144,16 @@ def _is_from(source: Record, reader: Record, key: str) -> bool:
     return digest_folder(place, made) == reader.dependencies[key]
 
 
-def _declaration_changes(experiment: Experiment, record: Record) -> list[Reason]:
+def _declaration_changes(experiment: Experiment, record: Record) -> list[StateReason]:
     reasons = []
     if experiment.command != record.command:
         was = shlex.join(record.command) or "none"
-        reasons.append(Reason(Cause.COMMAND, detail=was))
+        reasons.append(StateReason(StateCause.COMMAND, detail=was))
     recorded = {key.rstrip("/") for key in record.dependencies}
     reasons += [
-        Reason(Cause.NEW_INPUT, path) for path in experiment.declared if path not in recorded
+        StateReason(StateCause.NEW_INPUT, path)
+        for path in experiment.declared
+        if path not in recorded
     ]
     traced_again = (path for path in record.untraced if not within(path, experiment.untraced))
-    return reasons + [Reason(Cause.TRACED_AGAIN, path) for path in traced_again]
+    return reasons + [StateReason(StateCause.TRACED_AGAIN, path) for path in traced_again]

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from site_builder.paths import WORK_DIR
-from site_builder.runs.manifest import within
+from site_builder.project.file_names import composed
+from site_builder.project.manifest import within
 from site_builder.runs.state.storage import store_json, work_dir
 from site_builder.runs.tracing.files import is_clutter
-from site_builder.runs.tracing.names import composed
 
 Files = dict[str, os.stat_result]
 

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from site_builder.git import WorkTree
-from site_builder.runs.manifest import Experiment, Manifest, within
+from site_builder.project.git import WorkTree
+from site_builder.project.manifest import Experiment, Manifest, within
 from site_builder.runs.state import gists
 from site_builder.runs.state.hashing import Files, Hasher, digest_folder, files_under
 from site_builder.runs.state.outside import find_outside
 from site_builder.runs.state.record import Record
 from site_builder.runs.state.storage import contents
-from site_builder.runs.tracing.scope import Scope, own_library
+from site_builder.runs.tracing.scope import TraceScope, own_library
 
 _GISTS_PER_FOLDER = 2000
 
@@ -29,11 +29,11 @@ class Inspector:
         """What is never this experiment's dependency, even inside a declared folder."""
         return (*experiment.outputs, *experiment.untraced, self.manifest.records_dir)
 
-    def scope(self, experiment: Experiment) -> Scope:
+    def scope(self, experiment: Experiment) -> TraceScope:
         """Tracing leaves out the declared folders too, since one digest covers each."""
         folders = [path for path in experiment.inputs if (self.root / path).is_dir()]
         skipped = [*self.own_files(experiment), *folders, *own_library(str(self.root))]
-        return Scope(str(self.root), tuple(f"{path}/" for path in skipped))
+        return TraceScope(str(self.root), tuple(f"{path}/" for path in skipped))
 
     def is_present(self, path: str) -> bool:
         """An empty folder counts as absent: it is waiting for its data."""

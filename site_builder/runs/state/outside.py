@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from site_builder.paths import relative
-from site_builder.runs.tracing.names import folded
+from site_builder.project.file_names import folded
 
 _USER = "$USER"
 

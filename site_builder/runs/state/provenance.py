@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
-from site_builder.git import try_git
+from site_builder.project.git import try_git
 
 
 @cache
@@ -75,7 +75,7 @@ def _processor() -> str:
     return ""
 
 
-class Commit(NamedTuple):
+class Checkout(NamedTuple):
     """The state of the repository as a run begins."""
 
     id: str | None  # None outside a repository, and before its first commit.
@@ -94,11 +94,11 @@ class Commit(NamedTuple):
         ]
 
 
-def current_commit(root: Path) -> Commit:
+def current_commit(root: Path) -> Checkout:
     """`HEAD`, with the files that are edited or untracked."""
     if not (head := try_git(root, "rev-parse", "--verify", "HEAD")):
-        return Commit(None)
+        return Checkout(None)
     edited = try_git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", "HEAD", "--")
     new = try_git(root, "ls-files", "--others", "--exclude-standard", "--directory", "-z")
     paths = f"{edited or ''}{new or ''}".split("\0")[:-1]
-    return Commit(head, frozenset(path.rstrip("/") or "." for path in paths))
+    return Checkout(head, frozenset(path.rstrip("/") or "." for path in paths))

@@ -1,12 +1,11 @@
 """Why an experiment is not fresh."""
 
-from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
 
-class Cause(Enum):
-    """Each value words the cause, for a `Reason`'s subject and detail."""
+class StateCause(Enum):
+    """Each value words the cause, for a `StateReason`'s subject and detail."""
 
     NOT_RUN = "it has not been run"  # It has a command, and neither a record nor outputs.
     NOT_RECORDED = "it has not been recorded"  # The same, without a command.
@@ -31,20 +30,12 @@ class Cause(Enum):
     FOREIGN_OUTPUT = "{subject} is not from the run"  # An output that the record does not list.
 
 
-class Reason(NamedTuple):
+class StateReason(NamedTuple):
     """One cause of staleness. As text, a clause that a message can quote."""
 
-    cause: Cause
+    cause: StateCause
     subject: str = ""  # A path, or an experiment's name.
     detail: str = ""  # Whatever else the cause's wording needs.
 
     def __str__(self) -> str:
         return self.cause.value.format(subject=self.subject, detail=self.detail)
-
-
-def abridge(items: Iterable[str], separator: str = ", ") -> str:
-    """The first three distinct items, and how many more there are."""
-    unique = list(dict.fromkeys(items))
-    rest = [f"and {len(unique) - 3} more"] if len(unique) > 3 else []
-    # A file name that is not UTF-8 holds surrogates, which no terminal or page can take.
-    return separator.join(unique[:3] + rest).encode(errors="backslashreplace").decode()

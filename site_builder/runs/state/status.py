@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
-from site_builder.results.formats import is_primary, is_result
-from site_builder.runs.manifest import Experiment, Manifest, within
+from site_builder.phrases import abridge
+from site_builder.project.formats import is_primary, is_result
+from site_builder.project.manifest import Experiment, Manifest, within
 from site_builder.runs.state.changes import Changes
 from site_builder.runs.state.hashing import files_under
 from site_builder.runs.state.inspector import Inspector
-from site_builder.runs.state.reasons import Cause, Reason, abridge
+from site_builder.runs.state.reasons import StateCause, StateReason
 from site_builder.runs.state.record import (
     Record,
     UnusableRecord,
@@ -36,7 +37,7 @@ class Status:
 
     experiment: Experiment
     state: State
-    reasons: tuple[Reason, ...] = ()  # Why it is not fresh.
+    reasons: tuple[StateReason, ...] = ()  # Why it is not fresh.
     record: Record | None = None  # None if there is none that can be used.
     missing: tuple[str, ...] = ()  # Absent inputs that keep it from running here.
     unchecked: tuple[str, ...] = ()  # Files that git ignores and that this machine lacks.
@@ -112,19 +113,21 @@ def own_status(inspector: Inspector, experiment: Experiment) -> Status:
     )
     if (set_aside := Transaction(manifest, name).set_aside()) is not None:
         state = State.STALE if record or any(set_aside.values()) else State.NEVER_RUN
-        return replace(status, state=state, reasons=(Reason(Cause.RUNNING),), set_aside=set_aside)
+        return replace(
+            status, state=state, reasons=(StateReason(StateCause.RUNNING),), set_aside=set_aside
+        )
     if changes:
         status = replace(status, verification=_verification(inspector, experiment, record))
         state = State.STALE if changes.reasons else State.FRESH
         return replace(status, state=state, reasons=tuple(changes.reasons))
     unrecorded = [file for path in experiment.outputs for file in files_under(manifest.root, path)]
     if damage:
-        return replace(status, reasons=(Reason(Cause.UNUSABLE_RECORD, detail=damage),))
+        return replace(status, reasons=(StateReason(StateCause.UNUSABLE_RECORD, detail=damage),))
     if unrecorded:
-        return replace(status, reasons=(Reason(Cause.NO_RECORD, unrecorded[0]),))
-    reason = Reason(Cause.NOT_RUN if experiment.command else Cause.NOT_RECORDED)
+        return replace(status, reasons=(StateReason(StateCause.NO_RECORD, unrecorded[0]),))
+    reason = StateReason(StateCause.NOT_RUN if experiment.command else StateCause.NOT_RECORDED)
     if experiment.source and not inspector.is_present(experiment.source):
-        reason = Reason(Cause.MISSING, experiment.source)
+        reason = StateReason(StateCause.MISSING, experiment.source)
     return replace(status, state=State.NEVER_RUN, reasons=(reason,))
 
 
@@ -165,7 +168,7 @@ def _inherit(manifest: Manifest, status: Status, upstream: list[Status]) -> Stat
     used = manifest.upstream(status.experiment.name, status.found) if upstream else []
     for source in upstream:
         if source.state is State.STALE and status.state is State.FRESH:
-            reason = Reason(Cause.UPSTREAM, source.experiment.name)
+            reason = StateReason(StateCause.UPSTREAM, source.experiment.name)
             status = replace(status, state=State.STALE, reasons=(reason,))
         inherited = source.weaknesses
         if source.experiment.name not in used:

@@ -16,9 +16,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from site_builder.atomic import delete, patiently
 from site_builder.paths import WORK_DIR
-from site_builder.runs.manifest import Experiment, Manifest
+from site_builder.project.atomic import delete, patiently
+from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs.state.hashing import digest_file, files_under
 from site_builder.runs.state.record import now, tidy
 from site_builder.runs.state.storage import contents, file_lock, remove, store_json

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from site_builder.runs.manifest import Experiment, Manifest, within
+from site_builder.phrases import abridge
+from site_builder.project.manifest import Experiment, Manifest, within
 from site_builder.runs.state.hashing import files_under
-from site_builder.runs.state.reasons import abridge
 from site_builder.runs.state.record import Record, Verification
 
 # People write these, so they need no run record even where they lie among results.

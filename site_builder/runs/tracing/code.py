@@ -7,14 +7,14 @@ import sys
 from contextlib import suppress
 
 from .caller import Caller
-from .events import Kind
+from .events import EventKind
 from .files import library_fingerprint, library_of, source_of
 from .tracer import Tracer
 
 _CODE = (".py", ".so", ".pyd", ".dll", ".dylib")
 
 
-class Code:
+class CodeTracer:
     """Notes each file of code as the user's or as a library's. Takes absolute paths."""
 
     def __init__(self, tracer: Tracer) -> None:
@@ -34,11 +34,11 @@ class Code:
     def note(self, path: str, *, is_run: bool) -> None:
         """`is_run` is False for a file that is only read as text."""
         if not (location := library_of(path)):
-            self._tracer.source(path, Kind.IMPORT if is_run else Kind.QUOTE)
+            self._tracer.source(path, EventKind.IMPORT if is_run else EventKind.QUOTE)
             self._is_own(path)
         elif is_run and location not in self._libraries:
             self._libraries.add(location)
-            self._tracer.note(Kind.LIBRARY, location, library_fingerprint(location))
+            self._tracer.note(EventKind.LIBRARY, location, library_fingerprint(location))
 
     def _is_own(self, path: str) -> bool:
         """If so, and it lies outside the root, it is noted as such."""

@@ -17,7 +17,7 @@ _PREFIX = "events"
 _FILE = f"{_PREFIX}-{os.getpid()}.jsonl" if sys.platform == "win32" else f"{_PREFIX}.jsonl"
 
 
-class Kind(Enum):
+class EventKind(Enum):
     """What an event says about its subject."""
 
     START = "start"  # Of an observer: PYTHON or SYSTEM_CALLS.
@@ -44,7 +44,7 @@ class Event(NamedTuple):
     """One line of the log."""
 
     time: float  # In seconds since 1970.
-    kind: Kind
+    kind: EventKind
     subject: str  # A path is relative to the root if it lies inside, and absolute otherwise.
     detail: str  # As its kind says, or empty.
     observer: str  # PYTHON or SYSTEM_CALLS.
@@ -57,7 +57,9 @@ class Log:
         self._path, self._observer = os.path.join(folder, _FILE), observer
         self._open()
 
-    def add(self, kind: Kind, subject: str, detail: str = "", when: float | None = None) -> None:
+    def add(
+        self, kind: EventKind, subject: str, detail: str = "", when: float | None = None
+    ) -> None:
         """`when` is for an event that is logged late. By default it is now."""
         if not self._is_open():
             self._open()
@@ -94,4 +96,4 @@ def _events_in(path: str) -> Iterator[Event]:
         for line in file:
             with suppress(ValueError, TypeError):  # A kill can cut a line short.
                 when, kind, *rest = json.loads(line)
-                yield Event(when, Kind(kind), *rest)
+                yield Event(when, EventKind(kind), *rest)

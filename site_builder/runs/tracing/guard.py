@@ -11,11 +11,11 @@ import errno
 import os
 from contextlib import suppress
 
+from ...project.file_names import folded
 from .entry_points import files_below
 from .files import is_clutter, is_environment
 from .links import is_link, is_shared_file, link
-from .names import folded
-from .scope import Scope
+from .scope import TraceScope
 
 DRAFT = ".claimbook-draft"
 
@@ -23,7 +23,7 @@ DRAFT = ".claimbook-draft"
 class Guard:
     """Does nothing outside `verify`. Takes absolute paths."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: TraceScope) -> None:
         self._scope = scope
 
     def change(self, path: str, *, keeps_content: bool = True) -> None:

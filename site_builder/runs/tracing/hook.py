@@ -14,10 +14,10 @@ from typing import Any
 
 from . import entry_points, programs, wrapping
 from .caller import Caller
-from .code import Code
-from .events import PYTHON, TRACE_VARIABLE, Kind, Log
+from .code import CodeTracer
+from .events import PYTHON, TRACE_VARIABLE, EventKind, Log
 from .guard import Guard
-from .scope import Scope, read_scope
+from .scope import TraceScope, read_scope
 from .tracer import Tracer
 
 # Opening these always fails. That is how the hook speaks to the observer of system calls.
@@ -27,11 +27,11 @@ HOOKED, IMPORT_LISTING = "/dev/null/hooked", "/dev/null/import-listing"
 class Hook:
     """Each `_on_` method takes the arguments of an audit event."""
 
-    def __init__(self, scope: Scope, log: Log) -> None:
+    def __init__(self, scope: TraceScope, log: Log) -> None:
         self.tracer = Tracer(scope, log.add)
         self._guard = Guard(scope)
         self._thread = threading.local()
-        self._code = Code(self.tracer)
+        self._code = CodeTracer(self.tracer)
         self.handlers: dict[str, Callable[..., None]] = {
             "open": self._on_open,
             "import": lambda name, file, *_: self._on_load(file),
@@ -154,12 +154,12 @@ class Hook:
             if name := programs.unseen(
                 [os.fsdecode(word) for word in words], variables, os.fsdecode(cwd or "")
             ):
-                self.tracer.note(Kind.PROGRAM, name)
+                self.tracer.note(EventKind.PROGRAM, name)
 
     def _write(self, path: str) -> None:
         caller = self._caller()
         if caller.is_fetching():
-            self.tracer.write(path, Kind.FETCH)
+            self.tracer.write(path, EventKind.FETCH)
         elif self.tracer.relative(path) or caller.is_storing():
             self.tracer.write(path)
 
@@ -202,7 +202,7 @@ def install() -> None:
         if event in watched:
             hook.observe(event, args, sys._getframe().f_back)
 
-    log.add(Kind.START, PYTHON)
+    log.add(EventKind.START, PYTHON)
     if scope.original:  # An editable install of the logbook's own code must lead to the stand-in.
         sys.path[:] = map(Guard(scope).redirect, sys.path)
     _signal(HOOKED)
@@ -214,4 +214,4 @@ def install() -> None:
 def _note_gpu(log: Log) -> None:
     cuda = sys.modules.get("torch.cuda")
     if cuda and cuda.is_initialized():
-        log.add(Kind.GPU, cuda.get_device_name())
+        log.add(EventKind.GPU, cuda.get_device_name())

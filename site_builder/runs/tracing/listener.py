@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from site_builder.runs.tracing import programs
 from site_builder.runs.tracing.entry_points import files_below
-from site_builder.runs.tracing.events import SYSTEM_CALLS, Kind, Log
+from site_builder.runs.tracing.events import SYSTEM_CALLS, EventKind, Log
 from site_builder.runs.tracing.files import (
     ABSENT,
     WRITE_AHEAD_LOGS,
@@ -18,7 +18,7 @@ from site_builder.runs.tracing.files import (
     source_of,
 )
 from site_builder.runs.tracing.hook import HOOKED, IMPORT_LISTING
-from site_builder.runs.tracing.scope import Scope
+from site_builder.runs.tracing.scope import TraceScope
 from site_builder.runs.tracing.strace import Call, parse
 from site_builder.runs.tracing.tracer import Tracer
 
@@ -56,7 +56,7 @@ class _LateTracer(Tracer):
 class Listener:
     """Feed it what strace prints, then close it."""
 
-    def __init__(self, scope: Scope, folder: str) -> None:
+    def __init__(self, scope: TraceScope, folder: str) -> None:
         self._log = Log(folder, SYSTEM_CALLS)
         self._tracer: _LateTracer = _LateTracer(
             scope,
@@ -90,7 +90,7 @@ class Listener:
     def _observe(self, call: Call) -> None:
         if self._supervisor is None:
             self._supervisor = call.thread
-            self._tracer.note(Kind.START, SYSTEM_CALLS)
+            self._tracer.note(EventKind.START, SYSTEM_CALLS)
         if not call.name:
             self._end(call.thread)
         elif call.paths and call.thread != self._supervisor:
@@ -145,7 +145,7 @@ class Listener:
         elif b"O_WRONLY" not in flags:
             if path.endswith(".pyc"):  # Only a Python without the hook gets to read one.
                 path = source_of(path) or path
-            tracer.source(path, Kind.QUOTE)
+            tracer.source(path, EventKind.QUOTE)
             tracer.read(path)
 
     def _list(self, call: Call) -> None:
@@ -160,7 +160,7 @@ class Listener:
     def _write(self, call: Call, path: str) -> None:
         if self._is_watched(call, path):
             is_fetched = self._program.get(call.thread) in programs.FETCHERS
-            self._tracer.write(path, Kind.FETCH if is_fetched else Kind.WRITE)
+            self._tracer.write(path, EventKind.FETCH if is_fetched else EventKind.WRITE)
 
     def _is_watched(self, call: Call, path: str) -> bool:
         """Outside the root, for a script's cache. Only the hook can tell that from a library's."""
@@ -177,14 +177,14 @@ class Listener:
             if (real := os.path.join(os.path.realpath(folder), name)).startswith(original):
                 stray = real.removeprefix(original)
                 if not any(map(is_clutter, stray.split("/"))):
-                    self._tracer.note(Kind.STRAY, stray)
+                    self._tracer.note(EventKind.STRAY, stray)
 
     def _start(self, thread: int, program: str) -> None:
         self._end(thread)
         name = programs.name_of(program)
         self._program[thread] = "python" if programs.is_python_script(program) else name
         if name in programs.REMOTE:
-            self._tracer.note(Kind.PROGRAM, name)
+            self._tracer.note(EventKind.PROGRAM, name)
         self._tracer.read(program)
         if _is_users_program(program) and not self._tracer.relative(program):
             self._tracer.outside_code(program)

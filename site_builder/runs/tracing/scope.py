@@ -6,8 +6,8 @@ import json
 import os
 from typing import NamedTuple
 
+from ...project.file_names import composed
 from .files import SCRIPT_MEMOS, is_clutter, is_site
-from .names import composed
 
 SCOPE_FILE = "scope.json"
 PACKAGE = os.path.abspath(os.path.join(__file__, "..", "..", ".."))
@@ -15,7 +15,7 @@ API_PACKAGE = os.path.join(os.path.dirname(PACKAGE), "claimbook")
 _STUDIED = ("gate", "knockoffs")
 
 
-class Scope(NamedTuple):
+class TraceScope(NamedTuple):
     """What every process of a run is told about the files to watch."""
 
     root: str  # Absolute. Under `verify`, the stand-in.
@@ -53,8 +53,8 @@ def own_library(root: str) -> list[str]:
     return ["site_builder", *(f"claimbook/{name}" for name in rest if not is_clutter(name))]
 
 
-def read_scope(folder: str) -> Scope:
+def read_scope(folder: str) -> TraceScope:
     """The scope that the run left in its attempt's folder."""
     with open(os.path.join(folder, SCOPE_FILE), encoding="utf-8") as file:
         root, skipped, *rest = json.load(file)
-    return Scope(root, tuple(skipped), *rest)
+    return TraceScope(root, tuple(skipped), *rest)

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from site_builder.runs.tracing.events import PYTHON, SYSTEM_CALLS, Event, Kind, read_events
+from site_builder.project.file_names import Spelling
+from site_builder.runs.tracing.events import PYTHON, SYSTEM_CALLS, Event, EventKind, read_events
 from site_builder.runs.tracing.files import ABSENT, database_of, fingerprint, library_fingerprint
-from site_builder.runs.tracing.names import Spelling
 from site_builder.runs.tracing.programs import REMOTE
-from site_builder.runs.tracing.scope import Scope
+from site_builder.runs.tracing.scope import TraceScope
 
-_OF_NO_FILE = (Kind.START, Kind.RESUME, Kind.PROGRAM, Kind.GPU)
+_OF_NO_FILE = (EventKind.START, EventKind.RESUME, EventKind.PROGRAM, EventKind.GPU)
 
 
 @dataclass
 class Trace:
     """Files that the run made for itself before it read them are scratch, not dependencies."""
 
-    scope: Scope
+    scope: TraceScope
     observers: set[str] = field(default_factory=set)  # Those that started: PYTHON, SYSTEM_CALLS.
     reads: dict[str, set[str]] = field(default_factory=dict)  # Each version that was seen.
     recalled: set[str] = field(default_factory=set)  # Reads that are no dependencies.
@@ -57,61 +57,61 @@ class Trace:
         )
 
 
-def read_trace(folder: Path, scope: Scope) -> Trace:
+def read_trace(folder: Path, scope: TraceScope) -> Trace:
     """Sum up the logs in an attempt's folder. Without any, the trace is empty."""
     trace = Trace(scope)
     events = _respelt(_without_echoes(read_events(str(folder))), scope)
-    named: defaultdict[Kind, set[str]] = defaultdict(set)
+    named: defaultdict[EventKind, set[str]] = defaultdict(set)
     scratch: set[str] = set()
     for _, kind, subject, detail, _ in events:
         named[kind].add(subject)
         is_scratch = subject in scratch or database_of(subject) in scratch
         match kind:
-            case Kind.RESUME:  # What an earlier attempt left behind is an input to this one.
+            case EventKind.RESUME:  # What an earlier attempt left behind is an input to this one.
                 scratch.clear()
-            case Kind.READ if not is_scratch:
+            case EventKind.READ if not is_scratch:
                 trace.reads.setdefault(subject, set()).add(detail)
-            case Kind.RECALL if not is_scratch:
+            case EventKind.RECALL if not is_scratch:
                 trace.recalled.add(subject)
-            case Kind.OUTSIDE if not is_scratch:
+            case EventKind.OUTSIDE if not is_scratch:
                 trace.outside.setdefault(subject, set()).add(detail)
-            case Kind.WRITE | Kind.FETCH:
+            case EventKind.WRITE | EventKind.FETCH:
                 scratch.add(subject)
                 if trace.reads.get(subject) == {ABSENT}:  # A cache that it filled.
                     del trace.reads[subject]
-            case Kind.LIST:
+            case EventKind.LIST:
                 trace.listings.setdefault(subject, set(filter(None, detail.split("/"))))
-            case Kind.LIBRARY:
+            case EventKind.LIBRARY:
                 trace.libraries.setdefault(subject, detail)
-    trace.observers, trace.gpus = named[Kind.START], named[Kind.GPU]
-    trace.quoted, trace.programs = named[Kind.QUOTE], named[Kind.PROGRAM]
+    trace.observers, trace.gpus = named[EventKind.START], named[EventKind.GPU]
+    trace.quoted, trace.programs = named[EventKind.QUOTE], named[EventKind.PROGRAM]
     if SYSTEM_CALLS in trace.observers:
         trace.programs &= REMOTE
-    trace.fetched, trace.strays = named[Kind.FETCH], named[Kind.STRAY]
-    trace.written = named[Kind.WRITE] - trace.fetched - trace.reads.keys()
-    deleted = named[Kind.DELETE]
-    _forget_own_changes(trace, named[Kind.WRITE] | named[Kind.FETCH] | deleted, deleted)
+    trace.fetched, trace.strays = named[EventKind.FETCH], named[EventKind.STRAY]
+    trace.written = named[EventKind.WRITE] - trace.fetched - trace.reads.keys()
+    deleted = named[EventKind.DELETE]
+    _forget_own_changes(trace, named[EventKind.WRITE] | named[EventKind.FETCH] | deleted, deleted)
     return trace
 
 
 def _without_echoes(events: list[Event]) -> list[Event]:
     """Drop the system calls behind what the hook reported, which knew the file as it then was."""
-    same = {Kind.IMPORT: Kind.QUOTE}
+    same = {EventKind.IMPORT: EventKind.QUOTE}
     known = {(same.get(e.kind, e.kind), e.subject) for e in events if e.observer == PYTHON}
     return [e for e in events if e.observer == PYTHON or (e.kind, e.subject) not in known]
 
 
-def _respelt(events: list[Event], scope: Scope) -> Iterator[Event]:
+def _respelt(events: list[Event], scope: TraceScope) -> Iterator[Event]:
     """A script that opens `Data/a.csv` on macOS or Windows may have read `data/a.csv`."""
     spelling = Spelling(scope.root)
     for event in events:
         path = event.subject if event.kind in _OF_NO_FILE else spelling.stored(event.subject)
         if path == event.subject:
             yield event
-        elif scope.covers(path) or event.kind not in (Kind.READ, Kind.LIST):
+        elif scope.covers(path) or event.kind not in (EventKind.READ, EventKind.LIST):
             yield event._replace(subject=path)
-        elif event.kind is Kind.READ:
-            yield event._replace(kind=Kind.RECALL, subject=path)
+        elif event.kind is EventKind.READ:
+            yield event._replace(kind=EventKind.RECALL, subject=path)
 
 
 def _forget_own_changes(trace: Trace, touched: set[str], deleted: set[str]) -> None:

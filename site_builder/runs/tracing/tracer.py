@@ -7,7 +7,8 @@ import sys
 import time
 from collections.abc import Callable
 
-from .events import Kind
+from ...project.file_names import folded
+from .events import EventKind
 from .files import (
     ABSENT,
     WRITE_AHEAD_LOGS,
@@ -19,8 +20,7 @@ from .files import (
     is_memo,
     is_site,
 )
-from .names import folded
-from .scope import API_PACKAGE, PACKAGE, Scope
+from .scope import API_PACKAGE, PACKAGE, TraceScope
 
 # Clutter in which a script's own cache may still lie.
 _CACHE_FOLDERS = (".cache", "__pycache__")
@@ -42,7 +42,7 @@ if sys.platform == "win32":
 class Tracer:
     """Takes absolute paths, and hands each event to `emit` once."""
 
-    def __init__(self, scope: Scope, emit: Callable[[Kind, str, str], None]) -> None:
+    def __init__(self, scope: TraceScope, emit: Callable[[EventKind, str, str], None]) -> None:
         self.scope, self._emit = scope, emit
         self._prefix = os.path.join(scope.root, "")
         installed = [PACKAGE, sys.prefix, sys.base_prefix]
@@ -58,7 +58,7 @@ class Tracer:
         self._outside: set[str] = set()
         self._seen: set[object] = set()
 
-    def note(self, kind: Kind, subject: str, detail: str = "") -> None:
+    def note(self, kind: EventKind, subject: str, detail: str = "") -> None:
         """Emit an event, unless the same one has been emitted before."""
         if self._is_new((kind, subject, detail)):
             self._emit(kind, subject, detail)
@@ -72,7 +72,7 @@ class Tracer:
             if os.path.dirname(subject) in self._cache_folders or (
                 is_memo(path) and self._may_be_cache(subject)
             ):
-                self.note(Kind.RECALL, subject)
+                self.note(EventKind.RECALL, subject)
             return
         try:
             status = os.stat(path)
@@ -80,14 +80,14 @@ class Tracer:
         except OSError:
             version = subject
         if self._is_new(version) and (found := self._fingerprint(path)):
-            self._emit(Kind.READ, subject, found)
+            self._emit(EventKind.READ, subject, found)
 
     def miss(self, path: str) -> None:
         """The file was absent at the time, whatever it is now."""
         if (subject := self._covered(path)) and not path.endswith(("-shm", "-journal")):
-            self.note(Kind.READ, subject, ABSENT)
+            self.note(EventKind.READ, subject, ABSENT)
 
-    def write(self, path: str, kind: Kind = Kind.WRITE) -> None:
+    def write(self, path: str, kind: EventKind = EventKind.WRITE) -> None:
         """Note a file that was made or overwritten, if a later run might take it for a cache."""
         if _is_journal(path):
             self.read(path)  # What others log there is part of the database.
@@ -96,15 +96,15 @@ class Tracer:
 
     def delete(self, path: str) -> None:
         if (subject := self._covered(path)) and not _is_journal(path):
-            self.note(Kind.DELETE, subject)
+            self.note(EventKind.DELETE, subject)
 
     def listing(self, path: str) -> None:
         """Note a folder's names, the first time that it is listed."""
         subject = self._covered(os.path.join(path, ""))
-        if subject and self._is_new((Kind.LIST, subject)) and not self._is_apart(path):
-            self._emit(Kind.LIST, subject, "/".join(self._names(subject)))
+        if subject and self._is_new((EventKind.LIST, subject)) and not self._is_apart(path):
+            self._emit(EventKind.LIST, subject, "/".join(self._names(subject)))
 
-    def source(self, path: str, kind: Kind) -> None:
+    def source(self, path: str, kind: EventKind) -> None:
         """How a Python file was used, even in a folder whose reads are not traced."""
         if path.endswith(".py") and (subject := self.relative(path)):
             self.note(kind, subject)
@@ -123,7 +123,7 @@ class Tracer:
             return False
         if not is_generated or path in self._outside:
             self._outside.add(path)
-            self.note(Kind.OUTSIDE, path, self._fingerprint(path))
+            self.note(EventKind.OUTSIDE, path, self._fingerprint(path))
         return True
 
     def relative(self, path: str) -> str | None:

@@ -1,5 +1,0 @@
-import sys
-
-from site_builder.cli import main
-
-sys.exit(main())

@@ -1,0 +1,37 @@
+"""`claimbook diff`: compare the working tree with a revision. A change is not a failure."""
+
+import argparse
+import textwrap
+
+from site_builder.errors import ClaimbookError, Exit, Problems
+from site_builder.paths import find_root
+from site_builder.publish.diff.changes import compare
+from site_builder.publish.diff.report import as_markdown, as_text
+from site_builder.publish.diff.revision import checked_out
+from site_builder.publish.diff.snapshot import Snapshot
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "revision",
+        metavar="REV",
+        help="the branch, tag or commit to compare the working tree with, such as main or HEAD~1",
+    )
+    parser.add_argument(
+        "--markdown", action="store_true", help="print Markdown tables, to post on a pull request"
+    )
+
+
+def main(args: argparse.Namespace) -> Exit:
+    root = find_root()
+    new = Snapshot.of(root)
+    with checked_out(root, args.revision) as (copy, revision):
+        try:
+            old = Snapshot.of(copy, Problems(), revision)
+        except ClaimbookError as error:
+            faults = textwrap.indent(str(error), "  ")
+            raise ClaimbookError(
+                f"The logbook at {args.revision} cannot be read:\n{faults}"
+            ) from None
+    print((as_markdown if args.markdown else as_text)(compare(old, new), args.revision))
+    return Exit.OK

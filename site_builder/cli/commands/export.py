@@ -1,0 +1,89 @@
+"""`claimbook export`: write the logbook as an RO-Crate or a Trackio logbook."""
+
+import argparse
+from pathlib import Path
+
+from site_builder.errors import ClaimbookError, Exit, Problems
+from site_builder.logbook.loading import Logbook
+from site_builder.paths import find_root
+from site_builder.project.atomic import write_atomically
+from site_builder.project.site_config import read_config
+from site_builder.publish.destination import Destination
+from site_builder.publish.export.cells import poster_cell
+from site_builder.publish.export.crate_files import source_folders
+from site_builder.publish.export.ro_crate import ro_crate
+from site_builder.publish.export.trackio import trackio_logbook
+from site_builder.publish.export.trackio_metadata import METADATA, merged_metadata
+from site_builder.publish.prose import render_prose
+
+FORMATS = ("ro-crate", "trackio")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "format",
+        choices=FORMATS,
+        help="ro-crate for an archive of code, results and runs; trackio for a Trackio logbook",
+    )
+    parser.add_argument(
+        "folder",
+        metavar="DIR",
+        type=Path,
+        help="the folder to write into; files of your own there are kept",
+    )
+    add = parser.add_argument_group("for trackio").add_argument
+    add(
+        "--tag",
+        "--tags",
+        action="append",
+        metavar="TAG",
+        default=[],
+        help="add a tag to the logbook's metadata; repeat it, or separate tags with commas",
+    )
+    add(
+        "--space-id",
+        "--space",
+        metavar="OWNER/NAME",
+        help="the Hugging Face Space that `trackio logbook publish` will upload to",
+    )
+    add(
+        "--title",
+        metavar="TEXT",
+        default="",
+        help="the logbook's title (default: `site_name` in mkdocs.yml)",
+    )
+    add(
+        "--poster",
+        metavar="FILE",
+        type=Path,
+        help="an image or a self-contained HTML file, of up to 20 MB, to pin under the summary",
+    )
+
+
+def main(args: argparse.Namespace) -> Exit:
+    has_metadata = bool(args.tag) or args.space_id is not None
+    if args.format != "trackio" and (has_metadata or args.title or args.poster):
+        raise ClaimbookError("--tag, --space-id, --title and --poster are for `export trackio`.")
+    poster = poster_cell(args.poster) if args.poster else None
+    metadata = merged_metadata(args.folder, args.tag, args.space_id) if has_metadata else None
+    problems = Problems()
+    logbook = Logbook.load(find_root(), problems=problems)
+    prose = render_prose(logbook, problems)
+    problems.raise_any()
+    config = read_config(logbook.root)
+    destination = Destination(args.folder, args.format)
+    for folder in source_folders(logbook, config):
+        if destination.folder.is_relative_to(logbook.root / folder):
+            raise ClaimbookError(
+                f"{folder}/ is part of the logbook. Export to a folder outside it."
+            )
+    if args.format == "trackio":
+        contents = trackio_logbook(logbook, prose, config, args.title, poster)
+    else:
+        contents = ro_crate(logbook, prose, config)
+    destination.write(contents)
+    if metadata:
+        write_atomically(destination.folder / METADATA, metadata)
+    logbook.remarks.print()
+    print(f"Wrote {len(contents) + has_metadata} files to {destination.folder}")
+    return Exit.OK

@@ -1,0 +1,71 @@
+"""The claims, their templates and the summary with which a user's own logbook starts.
+
+A starter that nobody has edited is not the user's work, so a later `new` may fill it in.
+"""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from site_builder.cli.scaffold.claim_list import read_claims_file
+from site_builder.cli.scaffold.offers import Offerer, Offers
+from site_builder.cli.scaffold.stock import holds, stock_file
+from site_builder.errors import ClaimbookError
+from site_builder.logbook.claims.official import Claim, load_claims, parse_claims
+from site_builder.logbook.claims.template import SUMMARY_TEMPLATE
+from site_builder.paths import CLAIMS_FILE
+from site_builder.project.manifest import Manifest
+
+_PLACEHOLDER_FILE = stock_file(f"base/{CLAIMS_FILE}", {})
+[PLACEHOLDER] = parse_claims(_PLACEHOLDER_FILE.decode(), CLAIMS_FILE)
+
+
+@dataclass
+class Start:
+    """The starters for one logbook."""
+
+    claims: list[Claim]
+    left_out: list[int] = field(default_factory=list)  # lines around a list of claims
+    files: dict[str, bytes] = field(default_factory=dict)
+    replaces: set[str] = field(default_factory=set)  # those that take an earlier starter's place
+    has_offers: bool = False
+
+
+def start_claims(manifest: Manifest, claims_file: Path | None, *, with_summary: bool) -> Start:
+    """For the claims in `claims_file`, or else the logbook's own, or else a placeholder."""
+    root, offerer = manifest.root, Offerer(manifest)
+    start = _claims(root, claims_file)
+    bare = _template(Offers())
+    unedited = [bare]
+    if CLAIMS_FILE in start.replaces:
+        unedited.append(_template(offerer.offers(PLACEHOLDER.text)))
+    for claim in start.claims:
+        file, start.files[claim.template] = root / claim.template, bare
+        if not file.exists() or any(holds(file, content) for content in unedited):
+            start.files[claim.template] = content = _template(offerer.offers(claim.text))
+            start.has_offers |= content != bare
+            if file.exists() and not holds(file, content):
+                start.replaces.add(claim.template)
+    if with_summary:
+        start.files[SUMMARY_TEMPLATE] = stock_file("summary.md.j2.jinja", {"claims": start.claims})
+    return start
+
+
+def _claims(root: Path, claims_file: Path | None) -> Start:
+    has_placeholder = holds(root / CLAIMS_FILE, _PLACEHOLDER_FILE)
+    present = load_claims(root) if (root / CLAIMS_FILE).exists() and not has_placeholder else None
+    if claims_file is None:
+        return Start([PLACEHOLDER] if present is None else present)
+    content, left_out = read_claims_file(claims_file)
+    claims = parse_claims(content.decode("utf-8-sig"), str(claims_file))
+    if present not in (None, claims):
+        raise ClaimbookError(
+            f"{root / CLAIMS_FILE} already holds other claims than {claims_file}. Add yours to it "
+            "and run this again without --claims, which starts the templates that are missing."
+        )
+    return Start(
+        claims, left_out, {CLAIMS_FILE: content}, {CLAIMS_FILE} if has_placeholder else set()
+    )
+
+
+def _template(offers: Offers) -> bytes:
+    return stock_file("claim.md.j2.jinja", {"offers": offers})

@@ -1,0 +1,1 @@
+"""Claims, their checks and histories, and the verdicts that follow from them."""

@@ -1,0 +1,150 @@
+"""Evaluating a check against the results."""
+
+import math
+import re
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+
+from site_builder.expressions.logic import truth
+from site_builder.expressions.selecting import conditions_of, select, unknown_categories
+from site_builder.expressions.summary_rows import summary_doubt
+from site_builder.logbook.checks.comparison import Outcome, Quorum
+from site_builder.logbook.checks.evaluated import EvaluatedCheck
+from site_builder.logbook.checks.indecision import why_text
+from site_builder.logbook.checks.measuring import USES_ROW, Case
+from site_builder.logbook.checks.spec import Check
+from site_builder.results.basis import NOTHING, Basis, Cause, doubt
+from site_builder.results.column import Mask
+from site_builder.results.folder import NotRun
+from site_builder.results.shapes import as_table
+from site_builder.results.table import Table
+from site_builder.results.values import basis_of, is_gap
+from site_builder.templating.engine import PERCENT, Engine, Names, Snippet
+
+MAX_ROWS = 100_000
+
+
+def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
+    """Measure a check on today's results. `names` are the claim's `let`."""
+    name = _name(check, engine, names)
+    if check.untested:
+        reason = engine.text_or_outline(check.untested, names)
+        return EvaluatedCheck(check, name, Outcome.NOT_RUN, untested=reason)
+    try:
+        if check.for_each:
+            return _for_each(check, check.for_each, name, engine, names)
+        measurement = Case(check, engine, names).measure(name)
+    except NotRun as absent:
+        return EvaluatedCheck(check, name, Outcome.NOT_RUN, waits_for=absent.experiment)
+    return EvaluatedCheck(check, name, measurement.outcome, [measurement], basis=basis_of(name))
+
+
+def _name(check: Check, engine: Engine, names: Names) -> str:
+    """The name of the whole check: "with {{ row.model }}" reads "with each model"."""
+
+    def each(match: re.Match[str]) -> str:
+        if not USES_ROW.search(match[0]):
+            return match[0]
+        field = re.search(r"\brow\.(\w+)", match[0])
+        return f"each {field[1].replace('_', ' ') if field else 'row'}"
+
+    snippet = check.summary or check.name
+    if check.for_each:
+        snippet = snippet._replace(text=re.sub(r"\{\{.*?\}\}", each, snippet.text))
+        if any(map(USES_ROW.search, re.findall(r"\{%.*?%\}", snippet.text))):
+            snippet = snippet._replace(text=re.sub(r"\s*\{%.*%\}", " …", snippet.text))
+    return engine.text_or_outline(snippet, names)
+
+
+def _for_each(
+    check: Check, source: Snippet, name: str, engine: Engine, names: Names
+) -> EvaluatedCheck:
+    data = engine.evaluate(source, names)
+    fields = re.findall(r"\brow\.(\w+)", " ".join(text for text, *_ in check.written.values()))
+    with engine.located(source):
+        rows = Table.of([], basis_of(data)) if is_gap(data) else as_table(data, fields)
+    kept, unsure, choice = _chosen(check, rows, engine, names)
+    positions = np.flatnonzero(kept | unsure)
+    if len(positions) > MAX_ROWS:
+        message = f"has {len(positions):,} rows, over the limit of {MAX_ROWS:,}"
+        raise source.error(f"`for_each` {message}. Use `share` or `summarise`.")
+    counted = rows.take(positions, choice)
+    quorum, basis = _quorum(check, len(counted), engine, names)
+    basis |= counted.basis | counted.if_empty
+    if check.holding:
+        basis |= summary_doubt(counted)
+    basis |= _unknown_categories(check, counted, engine, names)
+    engine.advise(basis, source)
+
+    measurements, whole = [], Case(check, engine, names)
+    for position, row in zip(positions, counted, strict=True):
+        case = whole.for_row(row)
+        label = engine.text(check.name, case.names)
+        measurement = case.measure(label if label != name else f"Row {position + 1}", quorum)
+        if unsure[position] and check.where:
+            why = _why_unsure(check.where, rows, int(position), engine, names)
+            measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why, advice="")
+        measurements.append(measurement)
+    outcome = quorum.outcome(measurement.outcome for measurement in measurements)
+    # Where all rows must hold, a row of means can mislead only as the one that does not.
+    if outcome is Outcome.FAILS and (pooled := summary_doubt(counted)).doubts:
+        engine.advise(pooled, source)
+    # A doubt may have kept rows out of the list. Only a counterexample to "all" survives that.
+    why = "" if outcome is Outcome.FAILS and quorum.refuting == 1 else why_text(basis)
+    return EvaluatedCheck(
+        check,
+        name,
+        Outcome.UNDECIDED if why else outcome,
+        measurements,
+        left_out=len(rows) - len(counted),
+        basis=basis | basis_of(name),
+        quorum=quorum,
+        doubt=why,
+    )
+
+
+def _chosen(check: Check, rows: Table, engine: Engine, names: Names) -> tuple[Mask, Mask, Basis]:
+    """The rows that `where` keeps, those of which it cannot tell, and what that rests on."""
+    if check.where is None:
+        return np.ones(len(rows), bool), np.zeros(len(rows), bool), NOTHING
+    with engine.located(check.where):
+        expression = engine.scope(names).parse(str(check.where.text), "")
+        kept, unsure, basis, why_empty = select(rows, conditions_of(expression, rows))
+    return kept, unsure, basis | doubt(Cause.EMPTY, why_empty) if why_empty else basis
+
+
+def _unknown_categories(check: Check, rows: Table, engine: Engine, names: Names) -> Basis:
+    """`row.model != "Gb" or …` holds on every row, if the model is spelt GB."""
+    basis = NOTHING
+    for snippet in filter(None, (check.value, *check.bounds)):
+        if USES_ROW.search(snippet.text):
+            with engine.located(snippet):
+                basis |= unknown_categories(engine.scope(names).parse(str(snippet.text), ""), rows)
+    return basis
+
+
+def _why_unsure(where: Snippet, rows: Table, position: int, engine: Engine, names: Names) -> str:
+    answer = truth(engine.scope(names).parse(where.text, "").value_at(rows, position))
+    return why_text(basis_of(answer)) or "`where` cannot tell whether it counts"
+
+
+def _quorum(check: Check, rows: int, engine: Engine, names: Names) -> tuple[Quorum, Basis]:
+    if not (snippet := check.holding) or snippet.text.lower() == "all":
+        return Quorum(rows, rows), NOTHING
+    if percent := PERCENT.fullmatch(snippet.text):
+        if not 0 < Decimal(percent[1]) <= 100:
+            raise snippet.error("as a share, `holding` lies above 0% and up to 100%.")
+        return Quorum(math.ceil(Decimal(percent[1]) * rows / 100), rows), NOTHING
+    needed = Case(check, engine, names).number(snippet, "`holding`")
+    basis = basis_of(needed).as_choice
+    if is_gap(needed):
+        return Quorum(rows, rows), basis
+    if needed < 1 or needed % 1:
+        raise snippet.error(
+            "`holding` is a whole number of rows from 1 up, or a share such as 80%."
+        )
+    if needed > rows > 0:
+        basis |= doubt(Cause.TOO_FEW, f"{int(needed)} rows must hold, and there are only {rows}")
+    return Quorum(int(needed), rows), basis

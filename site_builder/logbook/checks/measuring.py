@@ -1,0 +1,190 @@
+"""One comparison: a check's value against its bound, for one row if it has rows."""
+
+import math
+import re
+from dataclasses import replace
+from typing import Any
+
+from site_builder.errors import place
+from site_builder.estimates import critical_value
+from site_builder.expressions.arithmetic import operand
+from site_builder.expressions.intervals import TracedEstimate, as_estimate, given, is_typed, scaled
+from site_builder.logbook.checks.comparison import Outcome, Quorum, Requirement
+from site_builder.logbook.checks.evaluated import Measurement
+from site_builder.logbook.checks.indecision import explain_indecision, why_text
+from site_builder.logbook.checks.spec import Check
+from site_builder.project.remarks import Concern
+from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Mark, doubt
+from site_builder.results.values import (
+    Float,
+    basis_of,
+    describe,
+    is_estimate,
+    is_gap,
+    is_list,
+    is_number,
+    is_truth,
+    resting_on,
+)
+from site_builder.templating.engine import PERCENT, Engine, Names, Snippet
+
+USES_ROW = re.compile(r"(?<![.\w])row\b")
+_FROM_A_LIST = " Sum it up with a filter such as `mean`, or check each row with `for_each`."
+_ALONE = Quorum(1, 1)
+
+
+class Case:
+    """A check with the names that its expressions see, which for one of its rows include `row`."""
+
+    def __init__(self, check: Check, engine: Engine, names: Names) -> None:
+        self.check, self.engine, self.names = check, engine, names
+        self._constants: dict[Snippet, Any] = {}
+
+    def for_row(self, row: Any) -> "Case":
+        """The rows share whatever does not read `row`, such as a bound from the whole table."""
+        case = Case(self.check, self.engine, {**self.names, "row": row})
+        case._constants = self._constants
+        return case
+
+    def measure(self, name: str, quorum: Quorum = _ALONE) -> Measurement:
+        """Compare the value with the bound, at the levels that `quorum` asks of one row."""
+        check, snippet = self.check, self.check.value
+        assert snippet is not None
+        value = operand(self.engine.evaluate(snippet, self.names))
+        if not _own_basis(value).is_evidence:
+            raise snippet.error("`value` reads nothing from `results`, so it is not evidence.")
+        if (check.se or check.low) and not is_number(value):
+            bare = f"a bare number, not {describe(value)}"
+            raise snippet.error(f"`se`, `low` and `high` go with {bare}.")
+        measured = Measurement(name, Outcome.UNDECIDED)
+        if is_truth(value):
+            measured = self._truth(measured, value, snippet)
+        else:
+            measured = self._number_or_estimate(measured, value, snippet, quorum)
+        alpha = quorum.to_hold if measured.outcome is Outcome.HOLDS else quorum.to_fail
+        if not all(each.is_decided_at(alpha) for each in basis_of(value).each(Comparison)):
+            advice = "an interval straddles once it is widened"
+            measured = replace(measured, outcome=Outcome.UNDECIDED, advice=advice)
+        measured = replace(measured, reported=self._reported())
+        if why := why_text(measured.basis):
+            return replace(measured, outcome=Outcome.UNDECIDED, doubt=why, advice="")
+        return measured
+
+    def number(self, snippet: Snippet, name: str) -> float:
+        """The value of a key that must be a plain number. Errors call the key `name`."""
+        if snippet not in self._constants or USES_ROW.search(snippet.text):
+            self._constants[snippet] = operand(self.engine.evaluate(snippet, self.names))
+        if is_estimate(value := self._constants[snippet]):
+            advice = "Check the difference instead, as in `value: a | minus(b)` with `above: 0`."
+            raise snippet.error(f"{name} is an estimate, whose uncertainty would be lost. {advice}")
+        return _as_number(value, snippet, name, "a number")
+
+    def _truth(self, row: Measurement, value: Any, snippet: Snippet) -> Measurement:
+        if self.check.relation:
+            raise snippet.error(
+                f"`value` is true or false, so it takes no `{self.check.relation}`."
+            )
+        basis = basis_of(value)
+        # "The best model is GB" reads a name, and numbers chose it.
+        is_ranked = bool(basis & {Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS})
+        asserted = Mark.TRUTH in basis or not (Mark.NUMBER in basis or is_ranked)
+        has_intervals = bool(basis & {Mark.COMPARED_INTERVALS, Mark.RANKED_INTERVALS})
+        is_bare = not asserted and (Mark.COMPARED_NUMBERS in basis or not has_intervals)
+        row = replace(row, value=bool(value), basis=basis, asserted=asserted, is_bare=is_bare)
+        return replace(row, outcome=Outcome.HOLDS if value else Outcome.FAILS)
+
+    def _number_or_estimate(
+        self, row: Measurement, value: Any, snippet: Snippet, quorum: Quorum
+    ) -> Measurement:
+        if not is_estimate(value):
+            value = _as_number(value, snippet, "`value`", "a number, an estimate or a truth value")
+        with self.engine.located(snippet):
+            estimate = as_estimate(value) if is_estimate(value) else self._interval(value)
+        need, bounds = self._requirement()
+        basis = basis_of(estimate if estimate is not None else value)
+        if need is None and not basis.doubts:
+            choices = "at_most, at_least, below, above, near or between"
+            raise snippet.error(f"a number needs a bound: {choices}.")
+        asserted = Mark.TRUTH in basis and Mark.NUMBER not in basis
+        row = replace(row, requirement=need, asserted=asserted, basis=basis | bounds.as_choice)
+        if estimate is None:
+            outcome = need.compare(value, value) if need else Outcome.UNDECIDED
+            return replace(row, outcome=outcome, value=value, is_bare=not asserted)
+        centre = resting_on(estimate.value, basis)
+        if isinstance(estimate.origin, str):
+            centre = centre.having(origin=estimate.origin)
+        row = replace(row, value=centre, interval=(estimate.low, estimate.high), n=estimate.n)
+        if need is None or row.basis.doubts:
+            return row
+        outcome = need.judge(estimate.value, estimate.at, quorum)
+        advice = explain_indecision(estimate, need, quorum) if outcome is Outcome.UNDECIDED else ""
+        return replace(row, outcome=outcome, advice=advice)
+
+    def _interval(self, value: float) -> TracedEstimate | None:
+        """The one that the check gives to a bare number."""
+        check = self.check
+        if check.low and check.high:
+            low, high = self.number(check.low, "`low`"), self.number(check.high, "`high`")
+            return given(value, low, high, None, NOTHING)
+        if not check.se:
+            return None
+        error, n = self.number(check.se, "`se`"), check.n and self.number(check.n, "`n`")
+        if -math.inf < error < 0:
+            raise check.se.error(f"`se` cannot be negative, and is {error}.")
+        basis = basis_of(value, error, n).plus(*[Mark.TYPED_INTERVAL] * is_typed(error, value))
+        if check.n and n is not None:
+            if not is_gap(n) and (n % 1 or n < 0):
+                raise check.n.error(f"`n` is the number of observations, and cannot be {n}.")
+            if n < 2:
+                basis |= doubt(Cause.TOO_FEW, f"an interval needs 2 observations or more, not {n}")
+        half = error * critical_value(math.inf if n is None else n - 1)
+        fields = {"value": value, "low": value - half, "high": value + half}
+        fields |= {} if n is None else {"n": n}
+        return TracedEstimate(fields, scaled(value, value - half, value + half, n), basis)
+
+    def _requirement(self) -> tuple[Requirement | None, Basis]:
+        check = self.check
+        if check.relation is None:
+            return None, NOTHING
+        bounds = tuple(self.number(bound, f"`{check.relation}`") for bound in check.bounds)
+        if math.inf > bounds[0] > bounds[-1] > -math.inf:
+            raise check.bounds[0].error("`between` takes its lower end first.")
+        need = Requirement(check.relation, bounds)
+        if snippet := check.tolerance:
+            tolerance, is_share = (
+                self.number(snippet, "`tolerance`"),
+                PERCENT.fullmatch(snippet.text),
+            )
+            if -math.inf < tolerance < 0:
+                raise snippet.error("`tolerance` cannot be negative.")
+            if is_share and not any(bounds):
+                message = f"a `tolerance` of {snippet.text} of 0 allows nothing. Give an amount."
+                self.engine.remarks.add(Concern.WITHOUT_EFFECT, place(*snippet[1:]), message)
+            need = Requirement(check.relation, bounds, tolerance, bool(is_share))
+        basis = basis_of(*bounds, need.tolerance)
+        if not (need.is_finite or basis.doubts):
+            basis |= doubt(Cause.UNDEFINED, "the bound is not a finite number")
+        return need, basis
+
+    def _reported(self) -> Any:
+        """The source's own figure is shown, never compared: a gap there decides nothing."""
+        if not (snippet := self.check.reported):
+            return None
+        reported = self.engine.evaluate(snippet, self.names)
+        if not (is_gap(reported) or is_number(reported) or is_estimate(reported)):
+            raise snippet.error(f"`reported` must be a number, not {describe(reported)}.")
+        return reported
+
+
+def _own_basis(value: Any) -> Basis:
+    """An object that a template put together has no basis but that of its fields."""
+    return basis_of(value) or (basis_of(*value.values()) if isinstance(value, dict) else NOTHING)
+
+
+def _as_number(value: Any, snippet: Snippet, name: str, expected: str) -> float:
+    if value is None:
+        return Float("nan").having(basis=doubt(Cause.MISSING, f"{name} is none"))
+    if not is_number(value):
+        advice = _FROM_A_LIST * is_list(value)
+        raise snippet.error(f"{name} must be {expected}, not {describe(value)}.{advice}")
+    return value

@@ -1,0 +1,162 @@
+"""A measurement in words and figures, for pages, the terminal and exports."""
+
+import math
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+
+from site_builder.estimates import ALPHA
+from site_builder.expressions.noise import tied
+from site_builder.logbook.checks.comparison import Outcome, Requirement
+from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
+from site_builder.logbook.checks.indecision import level_text
+from site_builder.logbook.checks.spec import Relation, Role
+from site_builder.results.values import source_of
+from site_builder.templating import numbers
+from site_builder.templating.numbers import Style, joined, show
+
+_SIGNS = {
+    Relation.AT_MOST: "≤",
+    Relation.AT_LEAST: "≥",
+    Relation.BELOW: "<",
+    Relation.ABOVE: ">",
+    Relation.NEAR: "=",
+}
+
+
+def outcome_text(role: Role, outcome: Outcome) -> str:
+    """The outcome in words, which for a control say whether that is as it should be."""
+    if role is Role.CONTROL and outcome is Outcome.FAILS:
+        return "fails, as it must"
+    if role is Role.CONTROL and outcome is Outcome.HOLDS:
+        return "holds, but must fail"
+    return outcome.replace("-", " ")
+
+
+def value_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
+    """The value with its interval, in the check's format."""
+    if isinstance(row.value, bool):
+        return "unknown" if row.has_gap else str(row.value).lower()
+    style = _style(evaluated, row)
+    if row.interval is None:
+        return show(row.value, style)
+    return show({"value": row.value, "low": row.interval[0], "high": row.interval[1]}, style)
+
+
+def requirement_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
+    """As in "≤ 0.05 with tolerance 25% (0.0625)". A tolerance is never left out."""
+    need = row.requirement
+    if need is None:
+        return "true"
+    style = partial(_exact, as_percent=_in_percent(evaluated))
+    bounds = joined([show(bound, style) for bound in need.bounds], " to ")
+    sign = "≈" if need.relation is Relation.NEAR and need.tolerance else _SIGNS.get(need.relation)
+    text = joined([sign, bounds], " ") if sign else bounds
+    if need.tolerance == 0:
+        return text
+    ends = " to ".join(style(end) for end in need.accepted if math.isfinite(end))
+    size = f"{need.tolerance * 100:g}%" if need.is_share else show(need.tolerance, style)
+    return joined([text, "with tolerance", size, f"({ends or numbers.MISSING})"], " ")
+
+
+def reported_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
+    """The source's own figure and how far ours is from it, or "" without one."""
+    if row.reported_value is None or row.span is None or row.value is None:
+        return ""
+    difference = row.value - row.reported_value
+    signed = "+" * (difference > 0) + show(difference, _style(evaluated, row))
+    return joined(["reported", theirs_text(evaluated, row), f"(difference {signed})"], " ")
+
+
+def theirs_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
+    """The figure that the source reports."""
+    is_stored = source_of(row.reported_value)
+    return show(row.reported, _style(evaluated, row) if is_stored else _chosen(evaluated))
+
+
+def bound_text(evaluated: EvaluatedCheck, bound: float) -> str:
+    """One end of the accepted range, unrounded."""
+    return _exact(bound, _in_percent(evaluated))
+
+
+def row_label(evaluated: EvaluatedCheck, row: Measurement) -> str:
+    """A row's name without what all rows share. It is for use beside the check's own name."""
+    rows = zip(evaluated.ranked, evaluated.labels.rows, strict=False)
+    return next((label for other, label in rows if other is row), row.name)
+
+
+def rows_text(evaluated: EvaluatedCheck) -> str:
+    """As in "9 rows: 7 hold, 2 fail; 3 left out", or "" for a check without rows."""
+    if evaluated.check.for_each is None or evaluated.outcome is Outcome.NOT_RUN:
+        return ""
+    words = {Outcome.HOLDS: "hold", Outcome.FAILS: "fail", Outcome.UNDECIDED: "undecided"}
+    counts = [
+        f"{count} {word}{'s' * (count == 1 and outcome is not Outcome.UNDECIDED)}"
+        for outcome, word in words.items()
+        if (count := evaluated.count(outcome))
+    ]
+    total = len(evaluated.measurements)
+    text = f"{total} row{'s' * (total > 1)}: {', '.join(counts)}" if total else "no rows"
+    if evaluated.check.holding and evaluated.quorum:
+        text += f"; {evaluated.quorum.needed} must hold"
+    return f"{text}; {evaluated.left_out} left out" if evaluated.left_out else text
+
+
+def why_text(evaluated: EvaluatedCheck, row: Measurement | None = None) -> str:
+    """Why a row, or else the whole check, is undecided, and what would help."""
+    if row is None and not evaluated.doubt and evaluated.outcome is Outcome.UNDECIDED:
+        row = evaluated.deciding
+    return (row.doubt or row.advice) if row else evaluated.doubt
+
+
+def adjustment_text(evaluated: EvaluatedCheck) -> str:
+    """How the intervals allow for the number of rows, or "" if they need not."""
+    quorum = evaluated.quorum
+    uncertain = (row.interval or row.compared_intervals for row in evaluated.measurements)
+    if quorum is None or quorum.rows < 2 or quorum.refuting < 1 or not any(uncertain):
+        return ""
+    levels = {"holding": quorum.to_hold, "failing": quorum.to_fail}
+    parts = [
+        f"as {kind} by its {level_text(a)} interval" for kind, a in levels.items() if a != ALPHA
+    ]
+    rule = f"a row counts {', and '.join(parts)}"
+    return f"Adjusted for {quorum.rows} rows: {rule}. 95% intervals are shown."
+
+
+def expression_lines(evaluated: EvaluatedCheck) -> list[str]:
+    """The check as its author wrote it, a key on each line."""
+    return [
+        f"{key}: {' '.join(text.split())}" for key, (text, *_) in evaluated.check.written.items()
+    ]
+
+
+def _chosen(evaluated: EvaluatedCheck) -> Style | None:
+    name = evaluated.check.format
+    return numbers.style_named(name.text) if name else None
+
+
+def _in_percent(evaluated: EvaluatedCheck) -> bool:
+    chosen = _chosen(evaluated)
+    return chosen is not None and chosen(1).endswith("%")
+
+
+def _exact(bound: float, as_percent: bool) -> str:
+    """A bound takes the unit of its check's format, but not its rounding."""
+    return f"{numbers.general(100 * bound, 6)}%" if as_percent else numbers.general(bound, 6)
+
+
+def _style(evaluated: EvaluatedCheck, row: Measurement) -> Style:
+    """The check's format, with more digits where rounding would hide the side of a bound."""
+    shown = [n for n in (row.value, *(row.interval or ())) if n is not None and math.isfinite(n)]
+    finer: Iterable[Style] = (numbers.style_for(shown, digits=digits) for digits in range(3, 18))
+    if _in_percent(evaluated):
+        finer = (partial(numbers.percent, digits=digits) for digits in range(2, 16))
+    for style in chain(filter(None, [_chosen(evaluated)]), finer):
+        if not _blurs(style, shown, row.requirement):
+            return style
+    return repr
+
+
+def _blurs(style: Style, shown: list[float], need: Requirement | None) -> bool:
+    ends = [end for end in need.accepted if math.isfinite(end)] if need else []
+    return any(not tied(n, end) and style(n) == style(end) for n in shown for end in ends)

@@ -1,0 +1,1 @@
+"""The claims as their source states them, and what an author writes about each."""

@@ -1,0 +1,123 @@
+"""A claim's front matter as one commit had it."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from site_builder.errors import ClaimbookError
+from site_builder.logbook.checks.definition import Definition, definition, squeezed
+from site_builder.logbook.checks.spec import Check, parse_check
+from site_builder.logbook.claims.template import Scope
+from site_builder.logbook.front_matter import front_of, parse_template
+from site_builder.logbook.history.commits import Commit
+from site_builder.logbook.likeness import paired
+
+SCOPE = "scope"
+
+
+class Stated(NamedTuple):
+    """A check, or the claim's scope, reduced to the keys that can decide a verdict."""
+
+    name: str  # as written, or "" for the scope
+    definition: Definition
+
+
+@dataclass(eq=False)
+class Version:
+    """One state of a claim's front matter. `first`, its oldest ancestor, identifies the claim."""
+
+    commit: Commit  # that gave it this state
+    front: str  # its text
+    parents: list["Version"] = field(default_factory=list)  # several after a merge
+
+    def __post_init__(self) -> None:
+        self.first: Version = self.parents[0].first if self.parents else self
+
+    @cached_property
+    def parsed(self) -> tuple[list[Check], Scope] | None:
+        """Its checks and its scope, or None if they cannot be read. Other keys may be broken."""
+        try:
+            entries, _ = parse_template(self.front, "", None)
+            fields = {key.lower(): entry for key, entry in entries.items()}
+            names = fields["let"].fields(None) if "let" in fields else {}
+            let = {name: entry.expression() for name, entry in names.items() if name.isidentifier()}
+            checks = fields["checks"].items() if "checks" in fields else []
+            scope = fields[SCOPE].choice(list(Scope)) if SCOPE in fields else Scope.FULL
+            return [parse_check(entry, let) for entry in checks], Scope(scope)
+        except ClaimbookError:
+            return None
+
+    @cached_property
+    def stated(self) -> list[Stated] | None:
+        """What `stated` makes of its checks and scope, or None if they cannot be read."""
+        return self.parsed and stated(*self.parsed)
+
+    def lineage(self) -> list["Version"]:
+        """Itself and every version that led to it, parents first."""
+        found, waiting = {self: None}, [self]
+        while waiting:
+            new = [parent for parent in waiting.pop().parents if parent not in found]
+            found |= dict.fromkeys(new)
+            waiting += new
+        return sorted(found, key=lambda version: (not version.commit.id, version.commit.bit))
+
+
+def stated(checks: Sequence[Check], scope: Scope) -> list[Stated]:
+    """Each check as a `Stated`, in order, and then the scope as one more."""
+    found = []
+    for check in checks:
+        keys = {"role": str(check.role), "untested": "yes"} if check.untested else definition(check)
+        keys.pop("reported", None)
+        found.append(Stated(squeezed((check.summary or check.name).text), keys))
+    return [*found, Stated("", {SCOPE: str(scope)})]
+
+
+def front_in(text: str) -> str:
+    """A template's front matter. If that is broken, the whole text, so that it still reads so."""
+    try:
+        return front_of(text, "")
+    except ClaimbookError:
+        return text
+
+
+class Placed(NamedTuple):
+    """A template, and the wording of the claim that it belongs to."""
+
+    path: str  # "" once it is deleted
+    wording: str
+    version: Version
+
+    @property
+    def last(self) -> Version:
+        """The version to recognise it by, which for a deleted template is the one before."""
+        return self.version if self.path else self.version.parents[0]
+
+
+def _each(template: Placed, part: Callable[[Stated], str]) -> Hashable:
+    return frozenset(filter(None, map(part, template.last.stated or [])))
+
+
+def _checks(template: Placed) -> str:
+    """Its front matter, unless that is too bare to tell one claim from another."""
+    return template.last.front * ("value" in template.last.front)
+
+
+# IDs are often positions, so a path says less than what the template and the claim say.
+_SAME_CLAIM: list[Callable[[Placed], Hashable]] = [
+    lambda template: template.path and (template.path, template.last.front),
+    lambda template: template.wording and (template.wording, template.last.front),
+    _checks,
+    lambda template: template.path and (template.path, template.wording),
+    lambda template: template.wording,
+    lambda template: template.path,
+    lambda template: _each(template, lambda check: check.definition.get("value", "")),
+    lambda template: template.path and _each(template, lambda check: check.name),
+]
+
+
+def successions(
+    old: Sequence[Placed], new: Sequence[Placed]
+) -> Iterator[tuple[Placed | None, Placed | None]]:
+    """Match the templates before a commit with those after it, as `likeness.paired` does."""
+    return paired(old, new, _SAME_CLAIM)

@@ -1,0 +1,6 @@
+"""What `experiments/manifest.toml` declares."""
+
+from site_builder.project.manifest.experiment import Experiment, within
+from site_builder.project.manifest.loading import DEFAULT_RESULTS_DIR, Manifest, load_manifest
+
+__all__ = ["DEFAULT_RESULTS_DIR", "Experiment", "Manifest", "load_manifest", "within"]

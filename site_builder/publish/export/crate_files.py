@@ -1,0 +1,56 @@
+"""Which of a logbook's files an RO-Crate holds: enough to be a logbook itself."""
+
+from pathlib import Path
+
+from site_builder.logbook.loading import Logbook
+from site_builder.paths import CLAIMS_FILE, relative
+from site_builder.project.manifest import within
+from site_builder.project.site_config import SiteConfig
+from site_builder.publish.policy.documents import is_web_file
+from site_builder.publish.policy.rule import Publisher, WhyWithheld
+
+_TOP_FILES = (
+    *(CLAIMS_FILE, "Makefile", ".gitignore", "README*", "LICEN[CS]E*", "CITATION*"),
+    *("pyproject.toml", "requirements*.txt", "constraints.txt", "environment.yml", "*.lock"),
+)
+
+
+def source_folders(logbook: Logbook, config: SiteConfig) -> list[str]:
+    """The folders that a crate takes files from, and that no export may be written into."""
+    return ["experiments", "templates", *logbook.manifest.results_dirs, *_docs(config)]
+
+
+def crate_files(
+    logbook: Logbook, publisher: Publisher, config: SiteConfig
+) -> tuple[list[str], dict[str, WhyWithheld]]:
+    """The files that a crate holds, and those withheld from it, each with the reason."""
+    places = [*source_folders(logbook, config), *_configuration(config), *publisher.read]
+    places += [path.name for pattern in _TOP_FILES for path in logbook.root.glob(pattern)]
+    huge: list[str] = []
+    for run in logbook.statuses.values():
+        places += [*run.reads, *run.experiment.outputs]
+        huge += [*run.experiment.sized, *run.experiment.untraced]
+    files = publisher.files_at(filter(_is_inside, places), without=huge)
+    web_folders = [*_docs(config), *_configuration(config)]
+    pages = (path for path in files if within(path, web_folders) and is_web_file(path))
+    withheld = publisher.withheld(files, code={*pages, *config.files})
+    return sorted({*files, *publisher.listed} - withheld.keys()), withheld
+
+
+def lacking_configuration(config: SiteConfig, files: list[str]) -> list[str]:
+    """The configuration files, hooks and theme folder that a site needs and `files` lacks."""
+    return [name for name in _configuration(config) if not any(within(f, [name]) for f in files)]
+
+
+def _configuration(config: SiteConfig) -> list[str]:
+    named = filter(None, [*config.hooks, config.custom_dir])
+    return [*config.files, *(relative(config.root / name, config.root) for name in named)]
+
+
+def _docs(config: SiteConfig) -> list[str]:
+    folder = relative(config.docs_dir, config.root)
+    return [folder] if _is_inside(folder) else []
+
+
+def _is_inside(path: str) -> bool:
+    return not Path(path).is_absolute() and path.partition("/")[0] not in (".", "..")

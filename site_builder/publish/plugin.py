@@ -1,0 +1,206 @@
+"""The MkDocs plugin: hands the generated pages to MkDocs. It never runs an experiment."""
+
+import copy
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mkdocs.config.base import Config
+from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
+from mkdocs.plugins import BasePlugin, get_plugin_logger
+from mkdocs.structure.files import File, Files, InclusionLevel
+from mkdocs.structure.pages import Page
+
+from site_builder.errors import ClaimbookError, InputError, Problems
+from site_builder.paths import find_root
+from site_builder.project.site_config import site_url_from_environment
+from site_builder.publish.pages import navigation, search
+from site_builder.publish.pages.broken import error_page, with_error_pages
+from site_builder.publish.pages.frames import with_addresses
+from site_builder.publish.pages.layouts import HOME_PAGE
+from site_builder.publish.pages.site import (
+    MARKDOWN_EXTENSIONS,
+    SCRIPT,
+    STYLESHEET,
+    Site,
+    build_site,
+    typeset_document,
+)
+from site_builder.publish.policy.documents import withheld_documents
+from site_builder.publish.watching import Watcher, own_targets, read_targets
+
+if TYPE_CHECKING:
+    from mkdocs.livereload import LiveReloadServer
+
+_Contents = Mapping[str, str | bytes | Path]
+_MATERIAL_FONTS = {"text": "Roboto", "code": "Roboto Mono"}
+_UNBUILT = (InclusionLevel.EXCLUDED, InclusionLevel.DRAFT)
+_UNLISTED = (*_UNBUILT, InclusionLevel.NOT_IN_NAV)
+log = get_plugin_logger("claimbook")
+
+
+class Options(Config):  # type: ignore[no-untyped-call]
+    """None: what the commands also need is set in the manifest."""
+
+
+class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
+    """One instance serves all the builds of a command."""
+
+    ready: Site | None = None  # From `claimbook check`, which reports the remarks itself.
+
+    def __init__(self) -> None:
+        self._root = Path()
+        self._site: Site | None = None  # the last that could be built
+        self._nav: navigation.Nav = [HOME_PAGE]
+        self._watcher: Watcher | None = None  # only under `serve`, where no error ends a build
+
+    def on_startup(self, *, command: str, dirty: bool) -> None:
+        self._watcher = Watcher() if command == "serve" else None
+
+    def on_config(self, config: MkDocsConfig) -> None:
+        config.markdown_extensions += [
+            e for e in MARKDOWN_EXTENSIONS if e not in config.markdown_extensions
+        ]
+        config.extra_css.insert(0, STYLESHEET)
+        config.extra_javascript.insert(0, SCRIPT)
+        config.site_url = config.site_url or site_url_from_environment()
+        # The themes' defaults would fetch fonts and scripts from other hosts.
+        if config.theme.get("font") == _MATERIAL_FONTS:
+            config.theme["font"] = False
+        config.theme["highlightjs"] = False
+
+    def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
+        try:
+            self._root = find_root(Path(config.config_file_path).parent)
+            generated, self._nav = self._generate(files, config)
+        except ClaimbookError as error:
+            text = self._report(error, config)
+            generated = dict.fromkeys([HOME_PAGE, *navigation.pages(self._nav)], text)
+            for file in filter(None, map(files.get_file_from_path, [*generated, "README.md"])):
+                files.remove(file)
+        documents = [
+            file.src_uri for file in files.documentation_pages() if file.inclusion not in _UNLISTED
+        ]
+        config.nav = navigation.merge(self._nav, config.nav, documents)
+        for path, content in generated.items():
+            if isinstance(content, Path):
+                files.append(File.generated(config, path, abs_src_path=str(content)))
+            else:
+                files.append(File.generated(config, path, content=content))
+
+    def on_page_markdown(
+        self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        if page.file.generated_by:
+            return markdown
+        try:
+            return typeset_document(markdown, f"docs/{page.file.src_uri}")
+        except ClaimbookError as error:
+            return self._report(error, config)
+
+    def on_page_content(
+        self, content: str, /, *, page: Page, config: MkDocsConfig, files: Files
+    ) -> str:
+        if "<math" in content:
+            _relabel_headings(page, content)
+        return with_addresses(content)
+
+    def on_serve(
+        self, server: "LiveReloadServer", /, *, config: MkDocsConfig, builder: object
+    ) -> None:
+        self._watcher = self._watcher or Watcher()  # `serve --clean` starts as a build.
+        self._watcher.add(own_targets(self._root))
+        self._watcher.add(read_targets(self._site) if self._site else ())
+        self._watcher.start()
+        server.watch(str(self._watcher.signal))
+
+    def on_shutdown(self) -> None:
+        if self._watcher:
+            self._watcher.stop()
+
+    def _generate(self, files: Files, config: MkDocsConfig) -> tuple[_Contents, navigation.Nav]:
+        problems = Problems()
+        if self._watcher:
+            site = with_error_pages(build_site(self._root, tolerating=problems), problems)
+            self._watcher.add(read_targets(site))
+        else:
+            site = self.ready or build_site(self._root)
+        self._site = site
+        _withhold(site, files, config)
+        generated = {**site.files, HOME_PAGE: site.home.around(_take_introduction(files))}
+        if clashes := sorted(generated.keys() & files.src_uris.keys()):
+            raise InputError(f"docs/{clashes[0]}", "has the name of a generated page. Rename it.")
+        _guide_search(config, search.claims_meta(site.prose))
+        for remark in [] if self.ready else site.logbook.remarks:
+            self._log(logging.WARNING if remark.is_warning else logging.INFO, remark, config)
+        for error in chain.from_iterable(problems.by_page().values()):
+            self._log(logging.ERROR, error, config)
+        return generated, site.nav
+
+    def _report(self, error: ClaimbookError, config: MkDocsConfig) -> str:
+        """End the build, or under `serve` give a page that shows the error."""
+        if not self._watcher:
+            raise PluginError(str(error)) from error
+        self._log(logging.ERROR, error, config)
+        return error_page([error], self._root)
+
+    def _log(self, level: int, message: object, config: MkDocsConfig) -> None:
+        """A warning would end a strict build, and leave `serve` on the page that it had."""
+        log.log(logging.INFO if self._watcher and config.strict else level, str(message))
+
+
+def _relabel_headings(page: Page, content: str) -> None:
+    """MkDocs labels a heading by dropping its tags, which makes 12 of a half."""
+    labels = navigation.labels_of_headings(content)
+    entries: list[Any] = list(page.toc)
+    is_titled_by_heading = "title" not in vars(page) and "title" not in page.meta
+    if is_titled_by_heading and entries and content.startswith("<h1") and entries[0].id in labels:
+        page.title = labels[entries[0].id]
+    while entries:
+        entry = entries.pop()
+        entry.title = labels.get(entry.id, entry.title)
+        entries += entry.children
+
+
+def _guide_search(config: MkDocsConfig, claims: dict[str, dict[str, Any]]) -> None:
+    """Material's search and MkDocs' own each index a copy of a page, so no other plugin sees it."""
+
+    def add(original: Callable[[Page], None], has_tags: bool, page: Page) -> None:
+        twin, meta = copy.copy(page), claims.get(page.file.src_uri, {})
+        twin.meta = meta | dict(page.meta)
+        content = search.searchable(page.content or "", is_generated=bool(page.file.generated_by))
+        if "tags" in meta and not has_tags:
+            keywords = f"</h1><p>Keywords: {', '.join(meta['tags'])}.</p>"
+            content = content.replace("</h1>", keywords, 1)
+        twin.content = content
+        original(twin)
+
+    for name, plugin in config.plugins.items():
+        index: Any = getattr(plugin, "search_index", None)
+        if hasattr(index, "add_entry_from_context"):
+            is_material = name.startswith("material/")
+            index.add_entry_from_context = partial(add, index.add_entry_from_context, is_material)
+            if is_material and index.config.get("separator") == search.USUAL_SEPARATOR:
+                index.config["separator"] = search.SEPARATOR
+
+
+def _withhold(site: Site, files: Files, config: MkDocsConfig) -> None:
+    own = {
+        f.src_uri: f for f in files if f.src_dir == config.docs_dir and f.inclusion not in _UNBUILT
+    }
+    for name in withheld_documents(site.publisher, Path(config.docs_dir), own):
+        own[name].inclusion = InclusionLevel.EXCLUDED
+
+
+def _take_introduction(files: Files) -> str:
+    """Remove the logbook's own front page, whose text goes above the scoreboard."""
+    for name in (HOME_PAGE, "README.md"):
+        if file := files.get_file_from_path(name):
+            files.remove(file)
+            if file.inclusion is not InclusionLevel.EXCLUDED:
+                return typeset_document(file.content_string, f"docs/{name}")
+    return ""
