@@ -97,6 +97,11 @@ class ClaimHistory:
     moved: list[str] = field(default_factory=list)  # What "bound moved" rests on.
 
     @property
+    def qualifiers(self) -> dict[str, list[str]]:
+        """Each qualifier that the history gives the verdict, with its grounds."""
+        return {BOUND_MOVED: self.moved} if self.moved else {}
+
+    @property
     def changes(self) -> list[str]:
         """Every change to today's checks, each with the check's name."""
         return [f"{called(c.name)} was {change}" for c in self.checks for change in c.changes]
