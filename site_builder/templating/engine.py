@@ -134,13 +134,15 @@ class Engine:
             self.remarks.add(advice.concern, advice.file or snippet.file, advice.message)
 
     @contextmanager
-    def unheard(self) -> Iterator[None]:
-        """For expressions that are no longer the author's to mend, whose remarks are dropped."""
-        heard, self.remarks = self.remarks, Remarks()
+    def suppress_remarks(self) -> Iterator[None]:
+        """Drop the remarks that the block makes. Used when evaluating old checks."""
+        kept, self.remarks = self.remarks, Remarks()
         try:
             yield
         finally:
-            self.remarks = heard
+            self.remarks = kept
+
+    unheard = suppress_remarks
 
     def render(self, snippet: Snippet, names: Names, *, prose: bool = True) -> Draft:
         """A template's text. In `prose`, a typed number is a warning."""
