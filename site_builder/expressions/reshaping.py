@@ -125,10 +125,10 @@ def _named(made: Column, name: str, text: str) -> Callable[[], Column]:
     """A maker of the column, in which each cell has the expression as its origin."""
     basis = Basis.of(Named(name, text))
 
-    def cell(label: int) -> Any:
-        return resting_on(labelled(made.cell(label), text), basis)
+    def cell(position: int) -> Any:
+        return resting_on(labelled(made.cell(position), text), basis)
 
-    return lambda: Column(made.values, made.states, cell, made.shared | basis, made.whole)
+    return lambda: Column(made.array, made.states, cell, made.shared | basis, made.whole)
 
 
 def _in_order(keys: list[Column], count: int) -> list[int]:

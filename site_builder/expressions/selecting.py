@@ -135,7 +135,7 @@ def equality(rows: Table, name: Name, wanted: Any, relation: str = "eq") -> Cond
         states = np.where(
             cells.states == CellState.ABSENT, np.int8(CellState.ABSENT), answers.states
         )
-        return Column(answers.values, states, answers.cell, answers.shared)
+        return Column(answers.array, states, answers.cell, answers.shared)
 
     rows.column(name)
     values = _members(wanted, relation)

@@ -1,4 +1,4 @@
-"""One column of a table: its values in a pandas Series, with each cell's origin and state."""
+"""One column of a table: its values in an array, with each cell's origin and state."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from site_builder.phrases import counted
 from site_builder.results.basis import NOTHING, Basis, Cause, Cell, Comparison, Doubt
 from site_builder.results.values import Absent, basis_of, plain
 
@@ -47,27 +48,32 @@ class CellState(IntEnum):
 class Column:
     """The cells of one field, held in an array so that filters can work on all at once.
 
-    Indexing or iterating gives traced values. The Series' index holds each cell's place in the
-    column as it was first made, so that a cell's origin survives any selection or reordering, and
-    costs nothing until it is asked for.
+    Indexing or iterating gives traced values, which are made only when they are asked for.
     """
 
-    values: "pd.Series[Any]"  # Its dtype is numeric, bool, or object for anything else.
+    array: NDArray[Any]  # the plain values: numeric, bool, or object. A missing number is NaN.
     states: NDArray[np.int8]  # each cell's `CellState`
-    cell: Callable[[int], Any]  # from a label of the index to the value with its origin
+    cell: Callable[[int], Any]  # from a position to the value with its origin
     shared: Basis  # what all the cells rest on, apart from their doubts
     whole: "Column | None" = None  # what it was selected from
     _found: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "array", np.asarray(self.array))
+
+    @property
+    def values(self) -> "pd.Series[Any]":
+        """The plain values as a Series. It imports pandas, which `array` does not."""
+        import pandas as pd
+
+        return pd.Series(self.array, dtype=self.array.dtype, copy=False)
 
     @classmethod
     def of_array(
         cls, array: NDArray[Any], states: NDArray[Any], cell: Callable[[int], Any], shared: Basis
     ) -> Self:
         """A column of plain values, with `cell` to give the traced value at a position."""
-        import pandas as pd
-
-        series = pd.Series(array, dtype=array.dtype, copy=False)
-        return cls(series, states.astype(np.int8, copy=False), cell, shared)
+        return cls(array, states.astype(np.int8, copy=False), cell, shared)
 
     @classmethod
     def of_cells(cls, cells: Sequence[Any]) -> Self:
@@ -83,20 +89,20 @@ class Column:
         return len(self.states)
 
     def __getitem__(self, position: int) -> Any:
-        return self.cell(int(self.values.index[position]))
+        return self.cell(range(len(self))[position])
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.cell, self.values.index.tolist())
+        return map(self.cell, range(len(self)))
 
     def take(self, positions: Positions) -> "Column":
         """The cells at these positions, in that order."""
-        values, states = self.values.take(positions), self.states[positions]
-        return Column(values, states, self.cell, self.shared, self.whole or self)
-
-    @cached_property
-    def array(self) -> NDArray[Any]:
-        """The plain values. A missing number is NaN."""
-        return self.values.to_numpy()
+        return Column(
+            self.array[positions],
+            self.states[positions],
+            lambda position: self.cell(int(positions[position])),
+            self.shared,
+            self.whole or self,
+        )
 
     @property
     def is_numeric(self) -> bool:
@@ -117,7 +123,7 @@ class Column:
         named = Basis.joint(basis_of(self[position]).only(Doubt) for position in worst)
         if (more := len(positions) - len(worst)) and named:
             first = named.doubts[0]
-            rest = f"the same goes for {more:,} more cell{'s' * (more > 1)}"
+            rest = f"the same goes for {counted(more, 'more cell')}"
             mild = all(fact.mild for fact in named.doubts)
             named = named.plus(Doubt(first.cause, rest, mild, follows=True))
         return named
@@ -128,13 +134,11 @@ class Column:
 
         Cells share a code if they have the same value and the same state.
         """
-        import pandas as pd
-
         try:
-            codes = pd.factorize(self.array)[0]
+            codes = codes_of(self.array)
         except TypeError:  # Lists and objects have no hash.
             return np.arange(len(self))
-        return joint_codes([codes + 1, self.states.astype(np.intp)]) if self.states.any() else codes
+        return joint_codes([codes, self.states.astype(np.intp)]) if self.states.any() else codes
 
     @cached_property
     def distinct(self) -> list[Any]:
@@ -161,13 +165,37 @@ class Column:
         return Column.of_array(self.array[codes], self.states[codes], cell, self.shared)
 
 
+def codes_of(array: NDArray[Any]) -> Positions:
+    """A code for each value, from 0 in order of first appearance. None and NaN share one."""
+    if not len(array):
+        return np.zeros(0, np.intp)
+    if array.dtype == object:
+        return _codes_by_hashing(array.tolist())
+    if array.dtype.kind == "i" and int(array.max()) - int(array.min()) <= 4 * len(array):
+        ranks = array.astype(np.intp, copy=False) - int(array.min())  # This spares a sort.
+    else:
+        ranks = np.unique(array, return_inverse=True)[1]
+    first_seen = np.full(ranks.max() + 1, len(array))
+    np.minimum.at(first_seen, ranks, np.arange(len(array)))
+    starts = first_seen[ranks]
+    codes: Positions = (np.cumsum(starts == np.arange(len(array))) - 1)[starts]
+    return codes
+
+
+def _codes_by_hashing(values: list[Any]) -> Positions:
+    known: dict[Any, int] = {}
+    codes = {
+        value: known.setdefault(value if value == value else None, len(known))
+        for value in dict.fromkeys(values)
+    }
+    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+
+
 def joint_codes(codes: Sequence[Positions]) -> Positions:
     """One code for each combination of several columns' codes, from 0 in order of appearance."""
-    import pandas as pd
-
     joint = codes[0]
     for more in codes[1:]:
-        joint = pd.factorize(joint * (more.max(initial=0) + 1) + more)[0]
+        joint = codes_of(joint * (more.max(initial=0) + 1) + more)
     return joint
 
 

@@ -1,11 +1,16 @@
 """Each kind of result file, and folders of them."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
 from site_builder.errors import InputError
+from site_builder.results.column import codes_of, typed_array
 
 ROWS = [
     {"model": "gb", "seed": 1, "auc": 0.82, "ok": True},
@@ -122,3 +127,27 @@ def test_a_large_csv_file_reads_as_a_small_one(desk, separator, point):
 
 def test_a_file_without_a_header_keeps_its_first_row(desk):
     assert desk.save(t="0.1234567,1\n0.25,2\n")("R.t | column(1)") == [1, 2]
+
+
+def test_json_results_are_filtered_without_pandas(desk):
+    rows = [{"model": m, "seed": s, "auc": 0.5 + s / 10} for m in ("gb", "rf") for s in range(3)]
+    means = """R.t | derive(e='1 - row.auc') | summarise(by='model', e="group | mean('e')")"""
+    desk.save(t=rows).claim(
+        {"value": "R.t | where(model='gb') | where('row.seed > 0') | length", "near": 2},
+        {"for_each": means, "value": "row.e", "below": 0.9},
+    )
+    done = desk.book.call(sys.executable, "-X", "importtime", "-m", "claimbook", "status", env={})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "site_builder.results.column" in imported
+    assert "pandas" not in imported
+
+
+@given(
+    st.lists(st.integers(-3, 3))
+    | st.lists(st.sampled_from([-(2**62), 7, 2**62]))
+    | st.lists(st.sampled_from([0.5, -1.0, 2.0, None]))
+    | st.lists(st.sampled_from(["a", "b", 2, None]))
+)
+def test_codes_are_those_of_pandas(values):
+    array = typed_array(values)
+    assert codes_of(array).tolist() == pd.factorize(array, use_na_sentinel=False)[0].tolist()
