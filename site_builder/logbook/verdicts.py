@@ -114,7 +114,7 @@ def qualifiers(checks: Sequence[EvaluatedCheck], template: ClaimTemplate) -> dic
     """The qualifiers that a verdict gets from its checks and scope, each with what caused it.
 
     An example is `{"no interval": ['the check "A beats B"']}`. Those that come from runs and from
-    history, such as "stale", are added by `logbook`.
+    history, such as "stale", are added by `assessment`.
     """
     parts = _with_role(checks, Role.CLAIM)
     tested = [part for part in parts if part.outcome is not Outcome.NOT_RUN]
@@ -134,8 +134,8 @@ def qualifiers(checks: Sequence[EvaluatedCheck], template: ClaimTemplate) -> dic
 
     unrun = [part for part in parts if tested and part.outcome is Outcome.NOT_RUN]
     sources = {
-        "reduced scale": scope * (template.scope is Scope.REDUCED),
-        _on_a_proxy(checks): scope * (template.scope is Scope.PROXY and bool(tested)),
+        "reduced scale": scope if template.scope is Scope.REDUCED else [],
+        _on_a_proxy(checks): scope if template.scope is Scope.PROXY and tested else [],
         f"{len(tested)} of {len(parts)} parts tested": naming(unrun),
         "no interval": naming(sampled, lambda row: row.is_bare and not row.has_gap),
         "typed interval": naming(deciders, lambda row: Mark.TYPED_INTERVAL in row.basis),
@@ -165,8 +165,8 @@ def _tally(*groups: list[EvaluatedCheck]) -> str:
     ]
     total = sum(map(len, groups))
     counts = [
-        (len(group), verb[len(group) > 1])
-        for group, verb in zip(groups, verbs, strict=True)
+        (len(group), singular if len(group) == 1 else plural)
+        for group, (singular, plural) in zip(groups, verbs, strict=True)
         if group
     ]
     if len(counts) == 1:

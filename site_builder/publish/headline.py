@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from site_builder.logbook.assessment import Assessment
 from site_builder.logbook.checks import wording
 from site_builder.logbook.checks.comparison import Outcome
 from site_builder.logbook.checks.evaluated import EvaluatedCheck
 from site_builder.logbook.checks.spec import Role
 from site_builder.logbook.claims.template import EVIDENCE
-from site_builder.logbook.loading import Assessment, Logbook
+from site_builder.logbook.loading import Logbook
 from site_builder.logbook.verdicts import Rule, Verdict
+from site_builder.phrases import counted
 from site_builder.templating.numbers import joined
 
 _NOUNS = {Role.CLAIM: "check", Role.CONTROL: "control", Role.SANITY: "sanity check"}
@@ -27,7 +29,7 @@ class Count(NamedTuple):
 
 
 def tally(assessments: Iterable[Assessment], *, own: bool) -> list[Count]:
-    """Of the logbook's own claims, or of the others. A count carries its qualifiers too."""
+    """Count the verdicts of the logbook's own claims, or those of the others."""
     chosen = [item for item in assessments if item.claim.own is own]
     groups = ([item for item in chosen if item.verdict is verdict] for verdict in Verdict)
     return [
@@ -76,8 +78,8 @@ def why_not_tested(item: Assessment) -> str:
 
 
 def failed_caveats(item: Assessment) -> list[EvaluatedCheck]:
-    """The one that misses its bound by most comes first."""
-    failed = (f for f in item.checks if f.role is Role.CAVEAT and f.outcome is Outcome.FAILS)
+    """The caveats that fail, starting with the one that misses its bound by most."""
+    failed = (c for c in item.checks if c.role is Role.CAVEAT and c.outcome is Outcome.FAILS)
     return sorted(failed, key=lambda check: -check.leading.miss if check.leading else 0)
 
 
@@ -95,13 +97,9 @@ def extent(item: Assessment, logbook: Logbook) -> str:
     ran = [check for check in item.checks if check.outcome is not Outcome.NOT_RUN]
     roles = Counter(check.role for check in ran)
     nouns = {**_NOUNS, Role.CLAIM: "part", Role.CAVEAT: "caveat"}
-    *others, last = [_counted(roles[role], nouns[role]) for role in Role if roles[role]] or [""]
+    *others, last = [counted(roles[role], nouns[role]) for role in Role if roles[role]] or [""]
     text = " and ".join(filter(None, [", ".join(others), last]))
     if (rows := sum(len(check.measurements) for check in ran)) > len(ran):
-        text += f", in {_counted(rows, 'comparison')}"
+        text += f", in {counted(rows, 'comparison')}"
     runs = sum(bool(run.record) for run in logbook.runs_of(item.files))
-    return f"{text} from {_counted(runs, 'run')}" if text and runs else text
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{text} from {counted(runs, 'run')}" if text and runs else text

@@ -21,17 +21,15 @@ from site_builder.project.site_config import site_url_from_environment
 from site_builder.publish.pages import navigation, search
 from site_builder.publish.pages.broken import error_page, with_error_pages
 from site_builder.publish.pages.frames import with_addresses
-from site_builder.publish.pages.layouts import HOME_PAGE
+from site_builder.publish.pages.layouts import HOME_PAGE, SCRIPT, STYLESHEET
 from site_builder.publish.pages.site import (
     MARKDOWN_EXTENSIONS,
-    SCRIPT,
-    STYLESHEET,
     Site,
     build_site,
     typeset_document,
 )
 from site_builder.publish.policy.documents import withheld_documents
-from site_builder.publish.watching import Watcher, own_targets, read_targets
+from site_builder.publish.watching import Watcher, paths_read_by, standard_paths
 
 if TYPE_CHECKING:
     from mkdocs.livereload import LiveReloadServer
@@ -44,7 +42,7 @@ log = get_plugin_logger("claimbook")
 
 
 class Options(Config):  # type: ignore[no-untyped-call]
-    """None: what the commands also need is set in the manifest."""
+    """The plugin has no options. Settings are in the manifest, where commands read them too."""
 
 
 class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
@@ -113,8 +111,8 @@ class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         self, server: "LiveReloadServer", /, *, config: MkDocsConfig, builder: object
     ) -> None:
         self._watcher = self._watcher or Watcher()  # `serve --clean` starts as a build.
-        self._watcher.add(own_targets(self._root))
-        self._watcher.add(read_targets(self._site) if self._site else ())
+        self._watcher.add(standard_paths(self._root))
+        self._watcher.add(paths_read_by(self._site) if self._site else ())
         self._watcher.start()
         server.watch(str(self._watcher.signal))
 
@@ -126,7 +124,7 @@ class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         problems = Problems()
         if self._watcher:
             site = with_error_pages(build_site(self._root, tolerating=problems), problems)
-            self._watcher.add(read_targets(site))
+            self._watcher.add(paths_read_by(site))
         else:
             site = self.ready or build_site(self._root)
         self._site = site
@@ -149,12 +147,12 @@ class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
         return error_page([error], self._root)
 
     def _log(self, level: int, message: object, config: MkDocsConfig) -> None:
-        """A warning would end a strict build, and leave `serve` on the page that it had."""
+        """Under `serve --strict` a warning would stop the build, so all is logged as INFO."""
         log.log(logging.INFO if self._watcher and config.strict else level, str(message))
 
 
 def _relabel_headings(page: Page, content: str) -> None:
-    """MkDocs labels a heading by dropping its tags, which makes 12 of a half."""
+    """Give headings with maths readable labels. MkDocs drops their tags, so ½ would be "12"."""
     labels = navigation.labels_of_headings(content)
     entries: list[Any] = list(page.toc)
     is_titled_by_heading = "title" not in vars(page) and "title" not in page.meta
@@ -167,7 +165,7 @@ def _relabel_headings(page: Page, content: str) -> None:
 
 
 def _guide_search(config: MkDocsConfig, claims: dict[str, dict[str, Any]]) -> None:
-    """Material's search and MkDocs' own each index a copy of a page, so no other plugin sees it."""
+    """Make the search plugins index a cleaned copy of each page, which no other plugin sees."""
 
     def add(original: Callable[[Page], None], has_tags: bool, page: Page) -> None:
         twin, meta = copy.copy(page), claims.get(page.file.src_uri, {})

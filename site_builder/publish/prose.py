@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from site_builder.errors import InputError, Problems
+from site_builder.logbook.assessment import Assessment
 from site_builder.logbook.checks.comparison import Outcome
 from site_builder.logbook.checks.spec import Role
 from site_builder.logbook.claims.citation import NO_ADDRESS, Citation, web_address
 from site_builder.logbook.claims.template import SUMMARY_TEMPLATE, read_introduction, study_template
-from site_builder.logbook.loading import Assessment, Logbook
+from site_builder.logbook.loading import Logbook
 from site_builder.paths import CLAIMS_FILE
 from site_builder.project.remarks import Concern
 from site_builder.results.folder import NotRun
@@ -58,6 +59,11 @@ class StudyProse:
     waits_for: list[str]
     claims: list[ClaimProse]
     source: Citation | None  # its own, or else the summary's
+
+    @property
+    def has_page(self) -> bool:
+        """In a logbook of one study the home page serves, unless the study has an introduction."""
+        return bool(self.name or self.title or self.body is None or self.body.draft.text.strip())
 
 
 @dataclass(frozen=True)
@@ -118,7 +124,7 @@ def _write_claim(logbook: Logbook, assessment: Assessment) -> ClaimProse:
     own = {"id": claim.id, "text": text, "title": title, "source": claim.source}
     waits_for = [check.waits_for for check in assessment.checks if check.waits_for]
     has_run = any(
-        f.role is Role.CLAIM and f.outcome is not Outcome.NOT_RUN for f in assessment.checks
+        c.role is Role.CLAIM and c.outcome is not Outcome.NOT_RUN for c in assessment.checks
     )
     names = {**assessment.names, "claim": own}
     body, finding, limitations = None, None, []

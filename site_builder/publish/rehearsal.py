@@ -27,7 +27,7 @@ class _Finished(Exception):
 
 
 class _ThemeLoader(FileSystemLoader):
-    """Does not list hidden files, which MkDocs would discard. Material has thousands."""
+    """Skips hidden files, of which Material has thousands. MkDocs would discard them anyway."""
 
     def list_templates(self) -> list[str]:
         found = (glob("**/*.*", root_dir=folder, recursive=True) for folder in self.searchpath)  # noqa: PTH207

@@ -16,11 +16,9 @@ from site_builder.project.site_config import (
 )
 from site_builder.publish.destination import Contents, Destination
 from site_builder.publish.pages import navigation, search
-from site_builder.publish.pages.layouts import HOME_PAGE
+from site_builder.publish.pages.layouts import HOME_PAGE, SCRIPT, STYLESHEET
 from site_builder.publish.pages.site import (
     MARKDOWN_EXTENSIONS,
-    SCRIPT,
-    STYLESHEET,
     Site,
     typeset_document,
 )

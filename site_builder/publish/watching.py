@@ -17,8 +17,8 @@ from site_builder.paths import CLAIMS_FILE
 from site_builder.publish.pages.site import Site
 from site_builder.runs.state.outside import find_outside
 
-_PAUSE = 0.4  # seconds between looks
-_REST = 10  # The pause is at least this many times a look, so a large data set costs little.
+_PAUSE = 0.4  # seconds between scans
+_REST = 10  # Pause at least this many times as long as a scan took, as it may cover much data.
 
 _Stamp = dict[str, tuple[int, ...]]
 
@@ -30,13 +30,13 @@ class WatchedPath(NamedTuple):
     is_deep: bool = True  # False for a folder of which only the list of names matters
 
 
-def own_targets(root: Path) -> set[WatchedPath]:
-    """What every logbook has. Git's log changes with each commit, and so may a check's history."""
+def standard_paths(root: Path) -> set[WatchedPath]:
+    """What every logbook has. Git's log is watched since a commit can change a check's history."""
     names = (CLAIMS_FILE, "templates", "experiments", ".git/logs/HEAD")
     return {WatchedPath(root / name) for name in names}
 
 
-def read_targets(site: Site) -> set[WatchedPath]:
+def paths_read_by(site: Site) -> set[WatchedPath]:
     """All that a site was built from: results, figures, and whatever a run record names."""
     logbook = site.logbook
     names, listed = {*logbook.manifest.results_dirs, *site.prose.files}, set[str]()

@@ -33,7 +33,7 @@ class _Page(NamedTuple):
 
 
 def _print_at_once(value: Any) -> str:
-    """In a layout or a `let`, where nothing tells whether it stands in a link."""
+    """Print a value in a layout or a `let`. It may be in a link, so stored text is made inert."""
     is_stored_text = isinstance(value, Text | Encoded) and value.basis.is_evidence
     text = show(value)
     return to_markdown(inert(text) if is_stored_text and not isinstance(text, Shown) else text)
@@ -61,7 +61,7 @@ class Authored(Escaped):
         return cls(printed(_spelled(value)))
 
     def __radd__(self, other: Any, /) -> Self:
-        """Python prefers it to an `Escaped`'s `+` only if it is defined here."""
+        """Defined here so that Python tries it before the `+` of an `Escaped` on the left."""
         return super().__radd__(other)
 
     def translate(self, table: Any, /) -> str:
@@ -103,7 +103,7 @@ def as_text(value: str) -> str:
 
 
 def concatenate(parts: Iterable[Any]) -> str:
-    """`~`"""
+    """The operator `~`. The result is markup if any part is."""
     texts = list(map(_spelled, parts))
     if any(isinstance(text, Authored) for text in texts):
         return Authored().join(texts)
@@ -142,7 +142,7 @@ class Context(runtime.Context):
         result = super().call(callee, *args, **kwargs)
         if isinstance(callee, runtime.Macro | runtime.BlockReference | runtime.LoopContext):
             return Authored(result)
-        return printed(result) if "caller" in kwargs else result  # `call` prints it unseen.
+        return printed(result) if "caller" in kwargs else result  # `{% call %}` skips `finalize`.
 
 
 class EscapingGenerator(CodeGenerator):

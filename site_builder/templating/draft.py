@@ -60,7 +60,7 @@ _IN_TEXT = re.compile("|".join([FORMULA, _SLOT, _DOLLAR]))
 _SLOTS = re.compile(_SLOT)
 _NUMERIC = re.compile(rf"[-+\d.,e%\[\] ×∞{SUPERSCRIPTS}]+")
 _LOWERED = str.maketrans(SUPERSCRIPTS, "0123456789-")
-# Digits that no filter or pattern of an author's is looking for.
+# Placeholders use these digits, so that an author's `replace` of ordinary ones cannot alter them.
 _SLOT_DIGITS = str.maketrans("0123456789", "𝟶𝟷𝟸𝟹𝟺𝟻𝟼𝟽𝟾𝟿")
 _OWN_SLOTS = re.compile("\ue001([𝟶-𝟿]+)\ue002")
 _MARKUP_LIKE = re.compile(r"[\n\r<\[*`]|^\W|\b_")
@@ -90,7 +90,7 @@ class Draft:
         return self._fill(self.text, write)
 
     def plain(self, text: str) -> str:
-        """Any text, with this draft's placeholders replaced. Look-alikes stay."""
+        """The text with this draft's placeholders filled in. Any others stay as they are."""
 
         def piece(match: re.Match[str]) -> str:
             number = int(match[1])

@@ -16,6 +16,7 @@ _ACTIVE = re.compile(
     r"""[\\`*_{}\[\]<>&|~^$#"=+!:@\ue000-\ue002]|^ ?[-?/(]|(?<=\d)[.)](?!\S)|-(?=-)"""
 )
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+_PAGES_AND_SCRIPTS = (".md", ".markdown", ".html", ".htm", ".xhtml", ".js", ".py")
 _FORMULA = re.compile(FORMULA)
 _BREAK = "\ue003"  # between a result's backslash and the bracket after it
 
@@ -55,7 +56,7 @@ def to_markdown(text: str) -> str:
 
 
 def typed_dollars(text: str) -> str:
-    """With the delimiters escaped that are stored in a result, and so begin no formula."""
+    """Escape the maths delimiters in text from a result. Only typed ones begin a formula."""
     if isinstance(text, Joined):
         return text.dollars
     if source_of(text) or isinstance(text, Key):
@@ -125,10 +126,11 @@ def study_page(study: str) -> str:
 def run_page(name: str | None) -> str:
     if name is None:
         return RUNS_PAGE
-    return f"runs/{name}{'_' * (name.lower() in ('index', 'readme'))}.md"
+    # A page with one of these names would replace the list of runs.
+    return f"runs/{name}_.md" if name.lower() in ("index", "readme") else f"runs/{name}.md"
 
 
 def download(path: str) -> str:
     """Where the site serves a file of the logbook. Nothing is served as a page or a script."""
-    active = path.lower().endswith((".md", ".markdown", ".html", ".htm", ".xhtml", ".js", ".py"))
-    return "files/" + re.sub(r"(^|/)\.", r"\1_", path) + ".txt" * active
+    visible = f"files/{path}".replace("/.", "/_")  # Builders leave hidden files out.
+    return f"{visible}.txt" if path.lower().endswith(_PAGES_AND_SCRIPTS) else visible

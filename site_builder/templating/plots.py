@@ -155,20 +155,23 @@ def plot(
     remarks = [
         f"{count:,} of {len(items) * len(ys):,} points: {why}." for why, count in notes.items()
     ]
-    drawn = _settled(chosen, series, x_axis, remarks)
+    drawn = _kind_to_draw(chosen, series, x_axis, remarks)
     if drawn is PlotKind.BAR and y_axis.is_log:
         remarks.append(
             "A logarithmic axis has no zero, so compare the bars' ends, not their lengths."
         )
     cells = [cell for name in named for cell in columns[name]]
     doubts = (basis_of(cell).doubts[0].why for cell in cells if is_doubted(cell))
-    remarks += [f"Some values are in doubt: {why}." for why in [next(doubts, "")] if why]
+    if why := next(doubts, ""):
+        remarks.append(f"Some values are in doubt: {why}.")
 
     shown = dict.fromkeys(named)
     if "value" in ys and any(map(is_estimate, items[:1])):
         shown |= dict.fromkeys(ESTIMATE_KEYS)
     legend = "" if by is None else titles[by]
     described = f"{', '.join(titles[name] for name in ys)} against {x_title}"
+    if legend:
+        described += f", by {legend}"
     return Plot(
         kind=drawn,
         x=x_axis,
@@ -177,7 +180,7 @@ def plot(
         series=series if any(point.y for one in series for point in one.points) else [],
         reference=None if is_none(reference) else reference,
         caption=with_maths(caption),
-        alt=alt or caption or f"A plot of {described}" + f", by {legend}" * bool(legend),
+        alt=alt or caption or f"A plot of {described}",
         notes=remarks,
         values=table(rows if isinstance(rows, Mapping) else items, list(shown), labels=labels),
         basis=items.basis | Basis.joint(map(basis_of, [*cells, reference, caption, alt])),
@@ -194,7 +197,7 @@ def _columns(items: Table, names: list[Any]) -> dict[Any, list[Any]]:
     for name, cells in columns.items():
         if rows and all(isinstance(cell, Absent) for cell in cells) and not items.has(name):
             known = suggest(name, dict.fromkeys([*items.store.names, *rows[0]]))
-            advice = ' Name the values to draw with y="…".' * (name == "value")
+            advice = ' Name the values to draw with y="…".' if name == "value" else ""
             raise ValueError(f"the plot's rows have no column '{name}'.{advice} {known}")
     return columns
 
@@ -202,9 +205,8 @@ def _columns(items: Table, names: list[Any]) -> dict[Any, list[Any]]:
 def _kind(kind: Any) -> PlotKind | None:
     if is_none(kind):
         return None
-    if (name := str(kind).lower().removesuffix("s").replace("scatter", "point")) not in set(
-        PlotKind
-    ):
+    name = str(kind).lower().removesuffix("s").replace("scatter", "point")
+    if name not in set(PlotKind):
         raise ValueError(f"""a plot's `kind` is "line", "point" or "bar", not {kind!r}""")
     return PlotKind(name)
 
@@ -269,14 +271,20 @@ def _span(cell: Any, column: str, is_log: bool, notes: Counter[str]) -> Span | N
     return Span(value, low, high)
 
 
-def _settled(kind: PlotKind | None, series: list[Series], x: Axis, notes: list[str]) -> PlotKind:
-    """The kind to draw. Only points can show several rows at one x."""
+def _kind_to_draw(
+    kind: PlotKind | None, series: list[Series], x: Axis, notes: list[str]
+) -> PlotKind:
+    """Only points can show several rows at one x."""
     for one in series if kind is not PlotKind.POINT else []:
         for place, count in Counter(point.x.value for point in one.points).most_common(1):
             if count > 1 and kind:
                 at = x.categories[int(place)] if x.categories else f"{place:g}"
-                rows = f"{count} rows at {x.title} = {at}" + f" for {one.name}" * bool(one.name)
-                advice = 'Part them with `by`, combine them with `summarise`, or use kind="point"'
+                rows = f"{count} rows at {x.title} = {at}"
+                if one.name:
+                    rows += f" for {one.name}"
+                advice = (
+                    'Separate them with `by`, combine them with `summarise`, or use kind="point"'
+                )
                 raise ValueError(f"the plot has {rows}, and a {kind} takes one. {advice}")
             if count > 1:
                 notes.append(f"Several rows have the same {x.title}, and each is its own point.")

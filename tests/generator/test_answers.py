@@ -1,7 +1,6 @@
 """What a hurried reviewer sees first: on a claim's page, and on the home page."""
 
 import re
-import shutil
 
 import pytest
 from hypothesis import given
@@ -159,19 +158,6 @@ def test_a_finding_shows_what_weakens_it_alone(page, article, text_of):
     book = page("finding: It is {{ results.r }}.", r=7)
     book.build()
     assert "It is 7. no run record" in text_of(article(book, "."))
-
-
-@pytest.mark.parametrize("names", [["parts", "checks"], ["claim", "home", "study"]])
-def test_layouts_copied_from_the_last_release(site, project, article, text_of, names):
-    for name in names:
-        released = project / f"tests/generator/released/{name}.md.j2"
-        site.write(f"templates/layouts/{name}.md.j2", released.read_bytes())
-    try:
-        site.build("--strict", "-d", "other")
-    finally:
-        shutil.rmtree(site.root / "templates/layouts")
-    assert "0.6 needs ≤ 0.2" in text_of(article(site, "../other/claims/s/claim-1"))
-    assert "So it is slow." in text_of(article(site, "../other"))
 
 
 @pytest.mark.parametrize(

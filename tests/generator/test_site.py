@@ -1,5 +1,6 @@
 """Whole builds: what is published, with the plugin and without it."""
 
+import html
 import json
 import re
 import socket
@@ -178,3 +179,19 @@ def test_a_format_rounds_neither_a_bound_nor_a_value_onto_it(page, article, text
     book = page(front, r=0.06247)
     book.build()
     assert "6.247% needs ≤ 5% with tolerance 25% (6.25%)" in text_of(article(book))
+
+
+def test_a_layouts_quoted_text_is_markup_and_its_values_are_text(book, article):
+    layout = """
+        {% set name = "*" ~ logbook.assessments[0].claim.text ~ "*" %}
+        | A |{{ " B |" if true }}
+        | -- |{{ false or " -- |" }}
+        | {{ name }} {{ "| **" ~ name ~ "** |" }}
+    """
+    book.write("official_claims.json", ["a | <i>b</i>"])
+    book.write("templates/layouts/runs.md.j2", layout)
+    book.build()
+    text = "*a | <i>b</i>*"
+    cells = re.findall("<td>(.*?)</td>", article(book, "runs"))
+    assert list(map(html.unescape, cells)) == [text, f"<strong>{text}</strong>"]
+    assert "<i>" not in "".join(cells)

@@ -11,6 +11,7 @@ from site_builder.logbook.checks.comparison import Outcome, Requirement
 from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
 from site_builder.logbook.checks.indecision import level_text
 from site_builder.logbook.checks.spec import Relation, Role
+from site_builder.phrases import counted
 from site_builder.results.values import source_of
 from site_builder.templating import numbers
 from site_builder.templating.numbers import Style, joined, show
@@ -64,14 +65,14 @@ def reported_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
     if row.reported_value is None or row.span is None or row.value is None:
         return ""
     difference = row.value - row.reported_value
-    signed = "+" * (difference > 0) + show(difference, _style(evaluated, row))
+    signed = ("+" if difference > 0 else "") + show(difference, _style(evaluated, row))
     return joined(["reported", theirs_text(evaluated, row), f"(difference {signed})"], " ")
 
 
 def theirs_text(evaluated: EvaluatedCheck, row: Measurement) -> str:
     """The figure that the source reports."""
     is_stored = source_of(row.reported_value)
-    return show(row.reported, _style(evaluated, row) if is_stored else _chosen(evaluated))
+    return show(row.reported, _style(evaluated, row) if is_stored else _authors_format(evaluated))
 
 
 def bound_text(evaluated: EvaluatedCheck, bound: float) -> str:
@@ -89,14 +90,14 @@ def rows_text(evaluated: EvaluatedCheck) -> str:
     """As in "9 rows: 7 hold, 2 fail; 3 left out", or "" for a check without rows."""
     if evaluated.check.for_each is None or evaluated.outcome is Outcome.NOT_RUN:
         return ""
-    words = {Outcome.HOLDS: "hold", Outcome.FAILS: "fail", Outcome.UNDECIDED: "undecided"}
+    plurals = {Outcome.HOLDS: "hold", Outcome.FAILS: "fail", Outcome.UNDECIDED: "undecided"}
     counts = [
-        f"{count} {word}{'s' * (count == 1 and outcome is not Outcome.UNDECIDED)}"
-        for outcome, word in words.items()
+        counted(count, outcome, plural)
+        for outcome, plural in plurals.items()
         if (count := evaluated.count(outcome))
     ]
     total = len(evaluated.measurements)
-    text = f"{total} row{'s' * (total > 1)}: {', '.join(counts)}" if total else "no rows"
+    text = f"{counted(total, 'row')}: {', '.join(counts)}" if total else "no rows"
     if evaluated.check.holding and evaluated.quorum:
         text += f"; {evaluated.quorum.needed} must hold"
     return f"{text}; {evaluated.left_out} left out" if evaluated.left_out else text
@@ -130,13 +131,13 @@ def expression_lines(evaluated: EvaluatedCheck) -> list[str]:
     ]
 
 
-def _chosen(evaluated: EvaluatedCheck) -> Style | None:
+def _authors_format(evaluated: EvaluatedCheck) -> Style | None:
     name = evaluated.check.format
     return numbers.style_named(name.text) if name else None
 
 
 def _in_percent(evaluated: EvaluatedCheck) -> bool:
-    chosen = _chosen(evaluated)
+    chosen = _authors_format(evaluated)
     return chosen is not None and chosen(1).endswith("%")
 
 
@@ -151,12 +152,12 @@ def _style(evaluated: EvaluatedCheck, row: Measurement) -> Style:
     finer: Iterable[Style] = (numbers.style_for(shown, digits=digits) for digits in range(3, 18))
     if _in_percent(evaluated):
         finer = (partial(numbers.percent, digits=digits) for digits in range(2, 16))
-    for style in chain(filter(None, [_chosen(evaluated)]), finer):
-        if not _blurs(style, shown, row.requirement):
+    for style in chain(filter(None, [_authors_format(evaluated)]), finer):
+        if not _hides_the_side(style, shown, row.requirement):
             return style
     return repr
 
 
-def _blurs(style: Style, shown: list[float], need: Requirement | None) -> bool:
+def _hides_the_side(style: Style, shown: list[float], need: Requirement | None) -> bool:
     ends = [end for end in need.accepted if math.isfinite(end)] if need else []
     return any(not tied(n, end) and style(n) == style(end) for n in shown for end in ends)

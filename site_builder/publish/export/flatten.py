@@ -130,7 +130,7 @@ def _blocks(piece: Exhibit) -> list[Block]:
     if isinstance(piece, Plot):
         notes = [simple.paragraph(simple.literal(note)) for note in piece.notes]
         values = _table(piece.values) if piece.values.rows else ["The plot has nothing to draw."]
-        return [*[piece] * bool(piece.series), *notes, *values]
+        return [piece, *notes, *values] if piece.series else [*notes, *values]
     return _table(piece) if isinstance(piece, PrintedTable) else [piece]
 
 

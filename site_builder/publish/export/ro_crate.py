@@ -33,6 +33,7 @@ Entity = dict[str, Any]
 METADATA = "ro-crate-metadata.json"
 _SPECIFICATION = "https://w3id.org/ro/crate/1.1"
 _PROFILE = "https://w3id.org/ro/wfrun/process/0.5"
+_OWN_CLAIM = "The logbook's own claim, which reproduces nothing."
 _CONTEXT = [f"{_SPECIFICATION}/context", "https://w3id.org/ro/terms/workflow-run/context"]
 
 
@@ -146,7 +147,8 @@ class _Crate:
             softwareRequirements=libraries,
         )
         remarks = [shlex.join(record.command), f"{run.state}: {run.reason}".rstrip(": ")]
-        remarks += ["self-reported: it was not run by claimbook"] * record.self_reported
+        if record.self_reported:
+            remarks.append("self-reported: it was not run by claimbook")
         return self.add(
             f"#run/{quote(name)}",
             "CreateAction",
@@ -185,7 +187,7 @@ class _Crate:
                 text=claim.text,
                 citation=claim.source,
                 url=prose.url,
-                description="The logbook's own claim, which reproduces nothing." * claim.own,
+                description=_OWN_CLAIM if claim.own else "",
                 isPartOf=source and not claim.own and self.add_source(source),
             ),
             reviewRating=self.add(f"#rating/{key}", "Rating", ratingValue=assessment.verdict_text),

@@ -8,11 +8,12 @@ from functools import partial
 from itertools import count
 from urllib.parse import quote, unquote
 
+from site_builder.logbook.assessment import Assessment
 from site_builder.logbook.checks.plain_text import duration, evidence_text
 from site_builder.logbook.checks.wording import outcome_text
 from site_builder.logbook.claims.citation import Citation
 from site_builder.logbook.claims.official import Claim
-from site_builder.logbook.loading import Assessment, Logbook
+from site_builder.logbook.loading import Logbook
 from site_builder.project.repository import Repository
 from site_builder.project.site_config import SiteConfig
 from site_builder.publish import headline
@@ -37,10 +38,8 @@ def trackio_logbook(
     poster: PageCell | None = None,
 ) -> Contents:
     """The files of a Trackio logbook by path. `title` replaces the site's name on its index."""
-    writer, cells = (
-        _Writer(logbook, prose, Repository.of(config)),
-        partial(cells_of, logbook=logbook),
-    )
+    writer = _PageWriter(logbook, prose, Repository.of(config))
+    cells = partial(cells_of, logbook=logbook)
     blocks = list(writer.summary())
     words = "\n\n".join(block for block in blocks if isinstance(block, str))
     pinned = [PageCell("markdown", _SUMMARY_TITLE, words, ("pinned",)), *filter(None, [poster])]
@@ -57,7 +56,9 @@ def trackio_logbook(
     return {f"{_PAGES}/{name}": text.encode(errors="replace") for name, text in files.items()}
 
 
-class _Writer:
+class _PageWriter:
+    """Gives the blocks of each page."""
+
     def __init__(self, logbook: Logbook, prose: Prose, repository: Repository | None) -> None:
         self._logbook, self._repository = logbook, repository
         self._summary, self._studies, self.claims = prose.summary, prose.studies, prose.claims
@@ -102,7 +103,8 @@ class _Writer:
     def introductions(self) -> Iterator[Block]:
         for study in self._studies:
             if blocks := [*self._cautions(study.files), *self._prose(study.body, study.name)]:
-                yield from [f"## {with_tex(study.title)}"] * bool(study.title)
+                if study.title:
+                    yield f"## {with_tex(study.title)}"
                 yield from blocks
 
     def claim(self, study: StudyProse, prose: ClaimProse) -> Iterator[Block]:
@@ -139,7 +141,7 @@ class _Writer:
             groups.setdefault(key, []).append(self._link(claim))
         for (own, verdict), links in sorted(groups.items()):
             total = sum(claim.assessment.claim.own is own for claim in self.claims)
-            share = f"{len(links)} of {total}{' own' * own}"
+            share = f"{len(links)} of {total}{' own' if own else ''}"
             yield f"- **{verdict}**, {share}: {'; '.join(links)}"
 
     def _finding(self, prose: ClaimProse) -> str:
@@ -151,7 +153,8 @@ class _Writer:
             each.flaw.value for each in self._logbook.weaknesses(prose.finding.draft.basis.files)
         )
         more = ", ".join(flaw for flaw in dict.fromkeys(flaws) if flaw not in item.grounds)
-        return self._line(prose.finding, item.claim.study) + f" ({more})" * bool(more)
+        finding = self._line(prose.finding, item.claim.study)
+        return f"{finding} ({more})" if more else finding
 
     def _line(self, passage: Passage, study: str) -> str:
         blocks = self._prose(passage, study)
@@ -212,19 +215,20 @@ def _run(run: Status) -> str:
             f"Duration: {'unknown' if record.seconds is None else duration(record.seconds)}",
             f"Hardware: {literal(hardware) or 'unknown'}",
         ]
-    state = run.state.replace("-", " ") + ", self-reported" * bool(record and record.self_reported)
+    state = run.state.replace("-", " ")
+    if record and record.self_reported:
+        state += ", self-reported"
     return f"- **{name}** ({state}). {'. '.join(facts)}."
 
 
 def _count(group: headline.Count) -> str:
-    qualified = f" ({group.qualified} with qualifiers)" * bool(group.qualified)
+    qualified = f" ({group.qualified} with qualifiers)" if group.qualified else ""
     return f"{group.claims} {group.label}{qualified}"
 
 
 def _cited(source: Citation) -> str:
-    return _web_link(source.title, source.url) + f", by {literal(source.authors)}" * bool(
-        source.authors
-    )
+    title = _web_link(source.title, source.url)
+    return f"{title}, by {literal(source.authors)}" if source.authors else title
 
 
 def _web_link(label: str, url: str) -> str:

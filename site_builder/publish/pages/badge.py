@@ -1,6 +1,7 @@
 """The status badge for a README."""
 
-from site_builder.logbook.loading import Assessment, Logbook
+from site_builder.logbook.assessment import Assessment
+from site_builder.logbook.loading import Logbook
 from site_builder.logbook.verdicts import Verdict
 
 _LETTER_WIDTH = 6.3

@@ -1,5 +1,6 @@
 """Tables, figures and plots as Markdown."""
 
+from site_builder.phrases import and_more
 from site_builder.publish.pages.chart import chart
 from site_builder.publish.pages.frames import html_frame, pdf_frame, unloaded
 from site_builder.templating.draft import Exhibit
@@ -12,7 +13,10 @@ _MOST_RUNS = 5  # under a plot
 
 
 def block(piece: Exhibit, nested: bool, published: set[str]) -> str:
-    """Markdown cannot nest HTML blocks in a list or admonition, so there the frame is left off."""
+    """A table, plot or figure with its caption.
+
+    A `nested` one is in a list or admonition, where Markdown allows no `<figure>` around it.
+    """
     if isinstance(piece, PrintedTable):
         content, caption = _table(piece, published)
     elif isinstance(piece, Plot):
@@ -68,13 +72,13 @@ def _plot(plot: Plot, nested: bool, published: set[str]) -> tuple[str, str]:
     runs = sorted({source.run for source in plot.basis.sources}, key=lambda run: run or "")
     links = list(map(_origin, runs[:_MOST_RUNS])) or ["Not from the results"]
     if more := runs[_MOST_RUNS:]:
-        links.append(link(f"{len(more):,} more runs", run_page(None)).markdown)
+        links.append(link(and_more(len(more), "run"), run_page(None)).markdown)
     caption = to_markdown(plot.caption) + _note(" ".join(plot.notes))
     return content, f"{caption} <small>{' · '.join(links)}</small>"
 
 
 def _raw(html: str, nested: bool) -> str:
-    """Markdown passes over a block at once, where it would search a line for markup."""
+    """HTML that Markdown leaves alone. A block is quicker, since it is not searched for markup."""
     line = f"<span>{html}</span>"  # Outside it, a frame's attributes would be unescaped twice.
     return line if nested else f"<div data-search-exclude>{line}</div>"
 

@@ -48,12 +48,12 @@ class _Chart:
 
     def html(self) -> str:
         plot = self._plot
-        upright, level = (plot.x, plot.y) if self._is_turned else (plot.y, plot.x)
-        y_ticks = self._y.ticks(is_level=self._is_turned)
-        x_ticks = [] if plot.x.categories else self._x.ticks(is_level=True)
+        vertical, horizontal = (plot.x, plot.y) if self._is_turned else (plot.y, plot.x)
+        y_ticks = self._y.ticks(is_horizontal=self._is_turned)
+        x_ticks = [] if plot.x.categories else self._x.ticks(is_horizontal=True)
         shapes = [
-            *self._ticks(y_ticks, is_level=self._is_turned),
-            *self._ticks(x_ticks, is_level=True),
+            *self._ticks(y_ticks, is_horizontal=self._is_turned),
+            *self._ticks(x_ticks, is_horizontal=True),
             *(self._series(number, series) for number, series in enumerate(plot.series)),
         ]
         if plot.reference is not None:
@@ -62,22 +62,21 @@ class _Chart:
         names = "".join(f"<span>{escape(name)}</span>" for name in plot.x.categories)
         margin = max(len(label) for _, label in y_ticks) + 1
         return (
-            f'<span class="cb-chart{" cb-turned" * self._is_turned}" '
+            f'<span class="{"cb-chart cb-turned" if self._is_turned else "cb-chart"}" '
             f'style="--cb-margin:{margin}ch;--cb-series:{len(plot.series)}">'
-            f'{self._legend()}<span class="cb-upright">{_title(upright)}</span>'
+            f'{self._legend()}<span class="cb-upright">{_title(vertical)}</span>'
             f'<span class="cb-canvas"><svg role="img" aria-label="{escape(plot.alt)}">'
             f'{"".join(shapes)}</svg></span><span class="cb-names">{names}</span>'
-            f'<span class="cb-level">{_title(level)}</span></span>'
+            f'<span class="cb-level">{_title(horizontal)}</span></span>'
         )
 
     def _legend(self) -> str:
         plot, keys = self._plot, []
         for number, series in enumerate(plot.series if plot.legend or plot.series[1:] else []):
-            line = f'<path d="M0 7H32" fill="none" {_dashes(number)}/>' * (
-                plot.kind is PlotKind.LINE
-            )
-            mark = f'<use href="#{self._id}-{number}" x="16" y="7"/>'
-            keys.append(_key(_look(number), line + mark, _words(series.name)))
+            sample = f'<use href="#{self._id}-{number}" x="16" y="7"/>'
+            if plot.kind is PlotKind.LINE:
+                sample = f'<path d="M0 7H32" fill="none" {_dashes(number)}/>{sample}'
+            keys.append(_key(_classes(number), sample, _words(series.name)))
         if plot.legend:
             keys.insert(0, f"<span>{_words(plot.legend)}&#58;</span>")
         if plot.reference is not None:
@@ -85,13 +84,15 @@ class _Chart:
             keys.append(_key("", line, escape(f"{plot.reference:g}")))
         return f'<span class="cb-legend">{" ".join(keys)}</span>'
 
-    def _ticks(self, ticks: list[tuple[float, str]], *, is_level: bool) -> Iterator[str]:
-        lines = (f"M{at:.2f} 0V100" if is_level else f"M0 {100 - at:.2f}H100" for at, _ in ticks)
+    def _ticks(self, ticks: list[tuple[float, str]], *, is_horizontal: bool) -> Iterator[str]:
+        lines = (
+            f"M{at:.2f} 0V100" if is_horizontal else f"M0 {100 - at:.2f}H100" for at, _ in ticks
+        )
         yield _stretched("cb-grid", "".join(lines))
         for at, label in ticks:
-            level = f'x="{at:.2f}%" y="100%" dy="1.3em" text-anchor="middle"'
-            upright = f'x="-6" y="{100 - at:.2f}%" dy="0.35em" text-anchor="end"'
-            yield f"<text {level if is_level else upright}>{label}</text>"
+            below = f'x="{at:.2f}%" y="100%" dy="1.3em" text-anchor="middle"'
+            beside = f'x="-6" y="{100 - at:.2f}%" dy="0.35em" text-anchor="end"'
+            yield f"<text {below if is_horizontal else beside}>{label}</text>"
 
     def _series(self, number: int, series: Series) -> str:
         kind = self._plot.kind
@@ -103,11 +104,14 @@ class _Chart:
                 x, left, right = (self._across(end, number) for end in across)
                 y, low, high = map(self._y.at, up)
                 centres.append((x, y))
-                whiskers += [self._path([(x, low), (x, high)])] * (low != high)
-                whiskers += [self._path([(left, y), (right, y)])] * (left != right)
+                if low != high:
+                    whiskers.append(self._path([(x, low), (x, high)]))
+                if left != right:
+                    whiskers.append(self._path([(left, y), (right, y)]))
                 if kind is PlotKind.BAR:
                     bars.append(self._bar(x, y))
-            lines += [self._path(centres)] * (kind is PlotKind.LINE)
+            if kind is PlotKind.LINE:
+                lines.append(self._path(centres))
             marks += centres[::stride]
         if kind is PlotKind.BAR and len(self._plot.series) == 1:
             marks = []
@@ -117,7 +121,7 @@ class _Chart:
             for x, y in map(self._on_screen, marks)
         )
         return (
-            f'<g class="{_look(number)}"><defs>{shape}</defs>'
+            f'<g class="{_classes(number)}"><defs>{shape}</defs>'
             + _stretched("cb-bars", "".join(bars))
             + _stretched("cb-whiskers", "".join(whiskers))
             + _stretched("cb-line", "".join(lines), _dashes(number))
@@ -158,20 +162,22 @@ def _stretched(kind: str, path: str, attributes: str = "") -> str:
     return f'{frame}<path class="{kind}" d="{path}" {attributes}/></svg>' if path else ""
 
 
-def _look(number: int) -> str:
-    return f"cb-series cb-hue-{number % _COLOURS}" + " cb-hollow" * (number >= len(_SHAPES))
+def _classes(number: int) -> str:
+    """A series' CSS classes. Once the shapes are used up, they come again hollow."""
+    classes = f"cb-series cb-hue-{number % _COLOURS}"
+    return classes if number < len(_SHAPES) else f"{classes} cb-hollow"
 
 
 def _dashes(number: int) -> str:
     return f'stroke-dasharray="{_DASHES[number % len(_DASHES)]}"'
 
 
-def _key(look: str, sample: str, name: str) -> str:
-    return f'<span><svg aria-hidden="true"><g class="{look}">{sample}</g></svg>{name}</span>'
+def _key(classes: str, sample: str, name: str) -> str:
+    return f'<span><svg aria-hidden="true"><g class="{classes}">{sample}</g></svg>{name}</span>'
 
 
 def _title(axis: Axis) -> str:
-    return _words(axis.title) + " (log scale)" * axis.is_log
+    return f"{_words(axis.title)} (log scale)" if axis.is_log else _words(axis.title)
 
 
 def _words(text: str) -> str:

@@ -56,7 +56,7 @@ class Downloads:
         files, address = {path: present[path] for path in paths if path in self.paths}, ""
         size = sum(file.stat().st_size for file in files.values())
         if len(files) > 1 and size <= LIMIT_MB * 2**20:
-            address = download(f".code/{name}.zip")  # No hidden folder is published in its place.
+            address = download(f".code/{name}.zip")  # Hidden, so no file of the user's clashes.
             self.files[address] = archive(files)
         return RunCode(list(files), [path for path in paths if path not in files], address)
 

@@ -1,15 +1,18 @@
 """Many intervals on one axis, each beside its label."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal
 from itertools import groupby
 from typing import NamedTuple
 
 from site_builder.logbook.checks.comparison import Requirement
-from site_builder.publish.pages.plot import band, extent, position
+from site_builder.publish.pages.interval_plot import band, extent, position
+from site_builder.publish.pages.scales import round_numbers, round_steps
 from site_builder.templating.markup import Shown, escape, to_markdown
 
 MOST_ROWS = 30
+_MOST_TICKS = 4
 
 
 class ForestLine(NamedTuple):
@@ -48,15 +51,12 @@ def forest(lines: Sequence[ForestLine], tick: Callable[[float], str], descriptio
     return Shown(description, f"{names}{drawing}")
 
 
-def ticks(low: float, high: float) -> Iterator[float]:
-    """Two to four round numbers in the range, or its one point."""
-    third = high / 3 - low / 3
-    if third <= max(1e-12 * max(abs(low), abs(high)), 1e-300):
-        yield low
-        return
-    unit = 10.0 ** math.floor(math.log10(third))
-    for step in (unit * factor for factor in (1, 2, 2.5, 5, 10)):
-        first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9)
-        if last - first < 4:
-            yield from (index * step for index in range(first, last + 1))
-            return
+def ticks(low: float, high: float) -> list[float]:
+    """Up to four round numbers in the range, or its one point."""
+    if math.isclose(low, high, rel_tol=1e-11, abs_tol=1e-300):
+        return [low]
+    # Fifteen digits drop binary noise, which could push an end past a round number.
+    start, end = Decimal(f"{low:.15g}"), Decimal(f"{high:.15g}")
+    choices = (round_numbers(start, end, step) for step in round_steps(end - start, quarters=True))
+    fitting = next(values for values in choices if len(values) <= _MOST_TICKS)
+    return [min(max(float(value), low), high) for value in fitting]

@@ -4,22 +4,53 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
+from jinja2 import nodes
+
 from site_builder.logbook.checks import wording
 from site_builder.logbook.checks.plain_text import duration
-from site_builder.logbook.claims.template import EVIDENCE
 from site_builder.logbook.loading import Logbook
+from site_builder.phrases import abridge, and_more, counted
 from site_builder.project.repository import Repository
 from site_builder.project.site_config import read_config
 from site_builder.publish import headline
 from site_builder.publish.pages import comparisons
-from site_builder.publish.pages.plot import axis, plot
+from site_builder.publish.pages.interval_plot import axis, interval_plot
 from site_builder.publish.pages.run_code import instructions
 from site_builder.templating import markup
 from site_builder.templating.engine import Snippet
 from site_builder.templating.environment import SHIPPED_TEMPLATES, Environment
 
 HOME_PAGE = "index.md"
+STYLESHEET, SCRIPT = "assets/claimbook.css", "assets/claimbook.js"
 _BASE_STYLES = "claimbook.css"
+
+
+class _LayoutEnvironment(Environment):
+    """A string that a layout prints in quotes is its own text, as if it stood outside the braces.
+
+    So `{{ " Needs |" if varies }}` is never escaped. Every other printed value still is.
+    """
+
+    def _parse(self, source: str, name: str | None, filename: str | None) -> nodes.Template:
+        template = super()._parse(source, name, filename)
+        for output in template.find_all(nodes.Output):
+            output.nodes = list(map(_trusting_strings, output.nodes))
+        return template
+
+
+def _trusting_strings(printed: nodes.Expr) -> nodes.Expr:
+    """The expression, with `| safe` on each quoted string that it may print as it stands."""
+    match printed:
+        case nodes.Const(value=str()):
+            return nodes.Filter(printed, "safe", [], [], None, None, lineno=printed.lineno)
+        case nodes.CondExpr():
+            printed.expr1 = _trusting_strings(printed.expr1)
+            printed.expr2 = printed.expr2 and _trusting_strings(printed.expr2)
+        case nodes.And() | nodes.Or():
+            printed.right = _trusting_strings(printed.right)
+        case nodes.Concat():
+            printed.nodes = list(map(_trusting_strings, printed.nodes))
+    return printed
 
 
 class Layouts:
@@ -27,7 +58,7 @@ class Layouts:
 
     def __init__(self, logbook: Logbook) -> None:
         self._engine, self._root = logbook.engine, logbook.root
-        self._jinja = Environment(
+        self._jinja = _LayoutEnvironment(
             logbook.root,
             extensions=["jinja2.ext.do"],
             trim_blocks=True,
@@ -45,10 +76,12 @@ class Layouts:
         self._jinja.globals.update(
             logbook=logbook,
             repository=Repository.of(read_config(logbook.root)),
-            EVIDENCE=EVIDENCE,
+            abridge=abridge,
+            and_more=and_more,
+            counted=counted,
             wording=wording,
             axis=axis,
-            plot=plot,
+            interval_plot=interval_plot,
             link=markup.link,
             download=markup.download,
             run_page=markup.run_page,
@@ -71,10 +104,11 @@ class Layouts:
         self._jinja.globals.update(functions)
 
     def stylesheet(self) -> str:
-        """All the stylesheets in one. The base comes first, unless it is the logbook's own."""
+        """All the stylesheets in one. A logbook's own base comes last, so that its rules win."""
         names = sorted(path.name for path in (SHIPPED_TEMPLATES / "layouts").glob("*.css"))
+        names.remove(_BASE_STYLES)
         is_own = (self._root / "templates/layouts" / _BASE_STYLES).exists()
-        names.sort(key=lambda name: (name == _BASE_STYLES) == is_own)
+        names = [*names, _BASE_STYLES] if is_own else [_BASE_STYLES, *names]
         return "\n".join(map(self.asset, names))
 
     def asset(self, name: str) -> str:

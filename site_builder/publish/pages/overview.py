@@ -22,7 +22,7 @@ class Home:
     scoreboard: str
 
     def around(self, document: str) -> str:
-        """With the logbook's `docs/index.md`, of which a summary leaves only the front matter."""
+        """The whole page, given `docs/index.md`. A summary replaces all but its front matter."""
         front_matter, document = _split(_FRONT_MATTER, document)
         heading, text = _split(_HEADING, document if self.summary is None else self.summary)
         if not heading and not re.search(r"(?m)^(# |<h1)", text):

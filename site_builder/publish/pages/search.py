@@ -9,9 +9,9 @@ from site_builder.publish.prose import Prose
 from site_builder.templating.markup import claim_page, escape
 from site_builder.templating.plain_maths import without_mathml
 
-# Material weighs a title 1,000 times a text, and a claim's text is to outrank any other title.
+# Material weighs a title 1,000 times a text, and a claim's text must outrank other titles.
 _CLAIM_BOOST = 10_000
-# Its default parts words at spaces and hyphens only, and so finds none after a bracket or quote.
+# Material splits words only at spaces and hyphens, so it misses a word after a bracket or quote.
 USUAL_SEPARATOR, SEPARATOR = r"[\s\-]+", r'[\s\-–—,:()\[\]“”"/]+'
 _CELLS = 6  # of a table, in one snippet
 _UNREADABLE = re.compile(
@@ -39,7 +39,10 @@ def claims_meta(prose: Prose) -> dict[str, dict[str, Any]]:
 
 
 def with_meta(markdown: str, meta: dict[str, Any]) -> str:
-    """A claim's page for a builder without the plugin, which would index a half as 12."""
+    """A claim's page with its search settings, for a builder that cannot run the plugin.
+
+    Maths in the heading gets a hidden twin in plain text, or search would index ½ as "12".
+    """
     if markdown.startswith("---"):  # A logbook's own layout has front matter.
         return markdown
     heading, _, rest = markdown.partition("\n")

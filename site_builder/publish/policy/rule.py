@@ -21,7 +21,7 @@ CODE = (
     *(".pl", ".pyx", ".qmd", ".rmd", ".rs", ".smk", ".sql", ".stan"),
 )
 _TEMPLATES = (".j2", ".jinja", ".md", ".css")
-# Without the last, a copy would take absent data for deleted data.
+# A copy of the logbook needs .gitignore to tell data that it never had from data that was deleted.
 _DEFINITION = (CLAIMS_FILE, MANIFEST_FILE, "Makefile", ".gitignore")
 
 
@@ -126,7 +126,7 @@ class Publisher:
         return not _is_hidden(name) and WorkTree(top).tracks(name)
 
     def _is_result(self, path: str) -> bool:
-        """Whether a file is a result. A page must read one that may be settings or weights."""
+        """A file whose format may hold settings or weights is a result only if a page reads it."""
         manifest = self._logbook.manifest
         if manifest.producer(path):
             return True

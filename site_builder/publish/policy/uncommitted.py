@@ -51,9 +51,8 @@ def remark_on_uncommitted(logbook: Logbook, studies: list[StudyProse], git: Work
         )
         logbook.remarks.add(Concern.UNCOMMITTED, path, message)
     if untracked := sorted(lacking - ignored):
-        named, rest = untracked[:_MOST_NAMED], untracked[_MOST_NAMED:]
         message = (
-            f"verdicts rest on {', '.join(named)}{f' and {len(rest)} more' * bool(rest)}, which "
+            f"verdicts rest on {abridge(untracked, most=_MOST_NAMED)}, which "
             "git does not track. A clone or CI gets only what is committed."
         )
         logbook.remarks.add(Concern.UNCOMMITTED, CLAIMS_FILE, message)

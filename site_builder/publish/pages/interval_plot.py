@@ -17,7 +17,7 @@ def axis(evaluated: EvaluatedCheck) -> Range:
     return extent((row.span, row.requirement) for row in evaluated.measurements)
 
 
-def plot(row: Measurement, scale: Range | None = None) -> Shown:
+def interval_plot(row: Measurement, scale: Range | None = None) -> Shown:
     """A small SVG of a row's interval against its accepted range. Rows may share a `scale`."""
     if row.has_gap or row.requirement is None or row.span is None or row.value is None:
         return Shown("", "")
