@@ -30,8 +30,9 @@ data: env
 	"$(BIN)/python" -m experiments.semi_knockoffs.fetch $(if $(ARCHIVE),--archive "$(ARCHIVE)")
 	"$(BIN)/python" -m experiments.blend_gate.fetch
 
+# TESTS=… gives pytest files or options.
 test: lint
-	"$(BIN)/python" -m pytest --quiet --numprocesses auto --dist loadfile --no-loadscope-reorder
+	"$(BIN)/python" -m pytest --quiet --numprocesses auto --dist loadfile --no-loadscope-reorder $(TESTS)
 
 # Without the knee extra, its libraries are untyped to mypy, which three strict checks would report.
 RELAXED = --no-warn-return-any --no-warn-unused-ignores --allow-untyped-decorators

@@ -103,6 +103,14 @@ def project():
     return PROJECT
 
 
+@pytest.fixture(scope="session")
+def own_site(new_book):
+    """The folder of this repository's built site."""
+    book = new_book()
+    book.build("--strict", "-f", PROJECT / "mkdocs.yml", "-d", book.root / "site")
+    return book.root / "site"
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -118,8 +126,15 @@ def pytest_make_collect_report():
     return report
 
 
+def pytest_terminal_summary(terminalreporter, config):
+    """List the skipped tests, so that `pytest @.pytest_cache/d/skipped/tests` runs just those."""
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        skipped = sorted({report.nodeid for report in terminalreporter.stats.get("skipped", [])})
+        (config.cache.mkdir("skipped") / "tests").write_text("\n".join(skipped), encoding="utf-8")
+
+
 def _forbid_skip(report):
-    """`.ci/run` provides everything but a GPU, so there a skip hides a broken set-up."""
+    """`.ci/run` ends with everything but a GPU installed, so there a skip hides a broken set-up."""
     if report.skipped and os.environ.get("CLAIMBOOK_FORBID_SKIPS"):
         report.outcome = "failed"
         report.longrepr = f"Skipped, though CI provides what tests need: {report.longrepr}"

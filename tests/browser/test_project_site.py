@@ -12,10 +12,8 @@ PAGES = ["", CLAIM, "claims/blend-gate/", "claims/knee/claim-5/", "runs/", "runs
 
 
 @pytest.fixture(scope="module")
-def root(new_book, project):
-    book = new_book()
-    book.build("--strict", "-f", project / "mkdocs.yml", "-d", book.root / "site")
-    return book.root
+def root(own_site):
+    return own_site.parent
 
 
 @pytest.fixture(scope="module")

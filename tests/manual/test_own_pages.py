@@ -1,16 +1,48 @@
-"""The pages of this repository's own logbook."""
+"""Every page of this repository's site and of the example's, as a reader meets it."""
 
 import re
-import subprocess
-import sys
 
-ROW_WITHOUT_HEADER = re.compile(r"\n\n(\|.*)\n(?!\| *:?-)")
+import pytest
+
+from tests.proofreading import mistakes_in, mistakes_on
 
 
-def test_no_row_falls_out_of_its_table(project, tmp_path):
-    command = [sys.executable, "-m", "claimbook", "render", tmp_path / "pages"]
-    subprocess.run(command, cwd=project, check=True)
-    pages = list(tmp_path.rglob("claim-*.md"))
-    assert pages
-    for page in pages:
-        assert not ROW_WITHOUT_HEADER.findall(page.read_text(encoding="utf-8")), page.name
+def test_our_site_has_no_mistakes(own_site):
+    assert mistakes_on(own_site) == {}
+
+
+def test_the_examples_site_has_no_mistakes(book):
+    book.claimbook("new", "example")
+    book.claimbook("run", cwd="example")
+    book.build("--strict", cwd="example")
+    assert mistakes_on(book.root / "example/site") == {}
+    assert "Table of" in book.read("example/site/claims/claim-1/index.html")
+
+
+def test_each_table_of_rows_has_as_many_as_it_says(own_site):
+    pages = (page.read_text("utf-8") for page in own_site.glob("claims/**/index.html"))
+    folds = re.findall(r"(?s)<summary>Table of (\d+) row(.*?)</details>", "".join(pages))
+    assert folds
+    for count, fold in folds:
+        header, *rows = fold.split("<tr>")[1:]
+        assert [row.count("<td") for row in rows] == [header.count("<th")] * int(count)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<details><p>| Row | Value |\n| :-- | :-- |</p></details>",
+        "<p>| a | row that fell out of its table |</p>",
+        "<td>**failed**</td>",
+        "<td>[0.5](../runs/a.md)</td>",
+        "<p>It is {{ results.x }}.</p>",
+        "<p>a &amp;#124; b</p>",
+        "<p>&lt;span class=&quot;cb-why&quot;&gt;</p>",
+        r"<p>At most $\alpha$.</p>",
+        "<p>They are <em>here.</em>It ran today.</p>",
+        "<p>&lt;generator object at 0x7f&gt;</p>",
+    ],
+)
+def test_the_proofreader_finds(html):
+    assert mistakes_in(f"<article>{html}</article>")
+    assert not mistakes_in(f"<article><p>Fine.</p><pre>{html}</pre></article>")
