@@ -48,6 +48,7 @@ nav:
           - manual/expressions.md
           - manual/intervals.md
           - manual/formats.md
+          - manual/python.md
           - manual/tracing.md
           - manual/run-records.md
       - The studies' tools:

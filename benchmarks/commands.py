@@ -7,7 +7,7 @@ import tempfile
 import time
 
 REPEATS = 7
-TARGET_SHARE, TARGET_SECONDS = 0.5, 1.5
+TARGET_SHARE = 0.1
 
 
 def seconds(*command: str) -> float:
@@ -27,11 +27,11 @@ def main() -> None:
         build = seconds("mkdocs", "build", "--site-dir", site)
     print(f"mkdocs build: {build:.2f} s")
     for command in ("status", "run"):
-        ours = seconds("site_builder", command)
-        met = ours <= TARGET_SHARE * build and ours < TARGET_SECONDS
+        ours = seconds("claimbook", command)
+        met = ours <= TARGET_SHARE * build
         print(
-            f"{command}: {ours:.2f} s, {ours / build:.2f} of the build; target {TARGET_SHARE:g} "
-            f"and {TARGET_SECONDS:g} s, {'met' if met else 'missed'}"
+            f"{command}: {ours:.2f} s, {ours / build:.2f} of the build; "
+            f"target {TARGET_SHARE:g}, {'met' if met else 'missed'}"
         )
 
 

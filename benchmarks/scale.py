@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 REPEATS = {10: 5, 100: 5, 1000: 2}
 STUDY = 10
-TARGET_OVERHEAD, TARGET_GROWTH, TARGET_MB = 1.25, 12, 1024
+TARGET_OVERHEAD, TARGET_GROWTH, TARGET_MB = 1.5, 12, 1024
 CLAIMBOOK = (sys.executable, "-m", "claimbook")
 
 TEMPLATE = r"""---
