@@ -14,6 +14,7 @@ from site_builder.project.manifest import load_manifest
 from site_builder.publish.pages.site import build_site
 from site_builder.runs.state import survey
 from site_builder.runs.tracing import strace
+from tests.conftest import BIN
 
 PRELUDE = """\
 import json, os, sys, time
@@ -67,6 +68,11 @@ class Lab:
         log.write_text("")
         self.run(*args, **options)
         return log.read_text().split()
+
+    @staticmethod
+    def path_with(folder):
+        """An environment whose PATH starts with this folder, and still leads to claimbook."""
+        return {"PATH": os.pathsep.join([str(folder), str(BIN), os.environ["PATH"]])}
 
     def status(self, name="a", root=None):
         return survey(load_manifest(root or self.root))[name]

@@ -126,7 +126,7 @@ def test_a_daemon_neither_holds_the_run_up_nor_is_harmed(lab, with_strace):
 def test_where_strace_is_refused_a_run_is_partly_traced(lab):
     refusal = lab.write("../bin/strace", "#!/bin/sh\necho Operation not permitted >&2; exit 1")
     refusal.chmod(0o755)
-    env = {"PATH": f"{refusal.parent}:{os.environ['PATH']}"}
+    env = lab.path_with(refusal.parent)
     claimbook = Path(sys.executable).with_name("claimbook")
     lab.add("a", "import subprocess; subprocess.run(['cat', 'mkdocs.yml']); save(1)")
     lab.add("b", "os.system('git --version'); save(open('outputs/a.json').read())")

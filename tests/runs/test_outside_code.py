@@ -79,7 +79,7 @@ def test_a_program_beside_the_logbook_counts_and_an_installed_one_does_not(lab, 
         lab.write(f"../{name}", "#!/bin/sh\necho 1").chmod(0o755)
     os.utime(lab.outside / "build/simulate", (2**32, 2**32))
     lab.declare("a", command=["sh", "-c", "installed; ../build/simulate > outputs/a.json"])
-    lab.run(env={"PATH": f"{lab.outside / 'bin'}:{os.environ['PATH']}"})
+    lab.run(env=lab.path_with(lab.outside / "bin"))
     assert list(lab.status().record.outside_code) == ["../build/simulate"]
     lab.write("../build/simulate", "#!/bin/sh\necho 2")
     assert lab.reason() == "../build/simulate changed"
