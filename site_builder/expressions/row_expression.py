@@ -27,7 +27,7 @@ _FEW = 20  # A longer list is searched by hashing.
 
 
 class Compiler(Protocol):
-    """What a `ExpressionScope` needs of the Jinja environment, which lies in a higher layer."""
+    """What a scope needs of the `Evaluator`, which imports the filters that use scopes."""
 
     def parse_expression(self, text: str) -> nodes.Expr: ...
 

@@ -1,1 +1,1 @@
-"""The template language: Jinja with results, filters, guarded sentences and maths."""
+"""From values to text: Jinja templates with numbers, tables, guarded sentences and maths."""

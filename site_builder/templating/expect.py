@@ -12,8 +12,11 @@ from site_builder.expressions.logic import truth
 from site_builder.project.remarks import Concern, Remarks
 from site_builder.results.basis import Cause
 from site_builder.results.values import basis_of, describe
+from site_builder.templating.markup import Shown, escape
 
-JUDGE, WITHHELD = "_judge", "_withheld"  # globals, which the engine provides
+JUDGE, WITHHELD = "_judge", "_withheld"  # the names of two globals, which the renderer provides
+_NOTE = "[A sentence was withheld: the results do not support it.]"
+WITHHELD_NOTE = Shown(_NOTE, f'<em class="cb-withheld">{escape(_NOTE)}</em>')
 _numbers = count()
 
 

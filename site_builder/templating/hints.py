@@ -40,7 +40,7 @@ _BAD_CODE = {
 }
 
 
-class Setting(NamedTuple):
+class ErrorContext(NamedTuple):
     """Where an error was raised."""
 
     line: str  # the author's text there
@@ -54,7 +54,7 @@ class Setting(NamedTuple):
         return " , ".join(_TAG.findall(self.line)) if self.is_prose else self.line
 
 
-def explain(error: Exception, setting: Setting) -> str:
+def explain(error: Exception, context: ErrorContext) -> str:
     """The cause in a sentence, and if possible the remedy."""
     message = (error.message if isinstance(error, jinja2.TemplateError) else str(error)) or ""
     if isinstance(error, jinja2.TemplateNotFound):
@@ -62,13 +62,13 @@ def explain(error: Exception, setting: Setting) -> str:
     if isinstance(error, RecursionError):
         return "the template nests or calls itself too deeply."
     if match := re.match(r"No filter named '(\w+)'", message):
-        return f"{message} {_for_filter(match[1], setting)}"
+        return f"{message} {_for_filter(match[1], context)}"
     if match := re.fullmatch(r"'(\w+)' is undefined", message):
-        return f"{message}. {_NAMES.get(match[1]) or _for_name(match[1], setting)}"
+        return f"{message}. {_NAMES.get(match[1]) or _for_name(match[1], context)}"
     if isinstance(error, jinja2.TemplateSyntaxError):
         if match := re.search(r"(?s)'(end\w+)'\. The innermost block .* is '(\w+)'", message):
             return f"the {{% {match[2]} %}} is not closed. End it with {{% {match[1]} %}}."
-        tries = (_BAD_TAGS, setting.line * setting.is_prose), (_BAD_CODE, setting.code)
+        tries = (_BAD_TAGS, context.line * context.is_prose), (_BAD_CODE, context.code)
         for faults, text in tries:
             for look, remedy in faults.items():
                 if re.search(look, _QUOTED.sub('""', text) if faults is _BAD_CODE else text):
@@ -76,30 +76,30 @@ def explain(error: Exception, setting: Setting) -> str:
     return message if message.endswith((".", "?", "…")) else f"{message}."
 
 
-def _for_filter(name: str, setting: Setting) -> str:
+def _for_filter(name: str, context: ErrorContext) -> str:
     if name in _FUNCTIONS:
         return f"It is a function: {{{{ {name}(…) }}}}."
-    if meant := nearest(name, setting.filters):
+    if meant := nearest(name, context.filters):
         return f"Did you mean '{meant}'?"
     return "The usual ones are where, pick, column, mean, difference, slope, summarise and num."
 
 
-def _for_name(name: str, setting: Setting) -> str:
+def _for_name(name: str, context: ErrorContext) -> str:
     """A name's place in the line tells what it was meant to be."""
     word = rf"(?<![\w.]){re.escape(name)}\b"
-    bare, row = _QUOTED.sub('""', setting.code), setting.names.get("row")
-    variables = ["results", *(n for n in setting.names if n.isidentifier() and n not in _BUILT_IN)]
+    bare, row = _QUOTED.sub('""', context.code), context.names.get("row")
+    variables = ["results", *(n for n in context.names if n.isidentifier() and n not in _BUILT_IN)]
     variables = [known for known in variables if not known.startswith("_")]
     if re.search(rf"{word}\s*\(", bare):
         if meant := nearest(name, _FUNCTIONS):
             return f"Did you mean '{meant}'?"
-        if meant := nearest(name, setting.filters):
+        if meant := nearest(name, context.filters):
             return f"Use the filter, after its value: VALUE | {meant}."
     if (isinstance(row, Mapping) and name in row) or (
-        re.search(word, setting.code) and not re.search(word, bare)
+        re.search(word, context.code) and not re.search(word, bare)
     ):
         return f"A row's field is written row.{name}."
-    if name in setting.names["results"]:
+    if name in context.names["results"]:
         return f"A result is written results.{name}, without its folder or its extension."
     if meant := nearest(name, variables):
         return f"Did you mean '{meant}'?"

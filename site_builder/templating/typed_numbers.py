@@ -6,11 +6,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import accumulate
+from typing import Any
 
 from jinja2 import nodes
 
 from site_builder.templating.delimiters import FORMULA, matches
 from site_builder.templating.draft import CODE, LINK, TAG
+from site_builder.templating.markup import Shown, escape
 
 _DOTTED = r"(?!0\.)[A-Z]?\d+(?:\.\d+)*[a-z]?"
 _REFERENCE = (
@@ -73,6 +75,15 @@ def is_typed_number(value: object) -> bool:
     if isinstance(value, float):
         return math.isfinite(value) and not value.is_integer()
     return isinstance(value, str) and bool(re.fullmatch(r"-?\d*\.\d+%?|-?\d+%", value))
+
+
+def cited(value: Any, source: str = "") -> Shown:
+    """`cited(…)` in a template: a figure from elsewhere, shown as typed and with its source."""
+    if not str(source).strip():
+        raise ValueError("cited needs the figure's source, as in cited(0.798, 'Table 2')")
+    credit = f"<small>&#40;{escape(source)})</small>"
+    markdown = f'<span class="cb-cited">{escape(str(value))} {credit}</span>'
+    return Shown(f"{value} ({source})", markdown)
 
 
 def _has_own_plot(template: nodes.Template) -> bool:

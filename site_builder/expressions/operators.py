@@ -10,11 +10,10 @@ from jinja2.utils import Namespace
 
 from site_builder.expressions import arithmetic, logic
 from site_builder.expressions.arithmetic import defined
+from site_builder.expressions.rewriting import internal
 from site_builder.results.basis import Basis, Doubt, Named, Read, accessor
 from site_builder.results.table import Table
 from site_builder.results.values import List, Traced, basis_of, labelled, resting_on, source_of
-from site_builder.templating.authored import concatenate
-from site_builder.templating.rewriting import internal
 
 
 def _compare(left: Any, /, *steps: Any) -> Any:
@@ -35,7 +34,7 @@ def _if(test: Any, then: Callable[[], Any], otherwise: Callable[[], Any] | None 
 
 
 def _concat(*parts: Any) -> Any:
-    return resting_on(concatenate(parts), basis_of(*parts))
+    return resting_on("".join(map(str, parts)), basis_of(*parts))
 
 
 @jinja2.pass_context

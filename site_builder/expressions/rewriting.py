@@ -9,15 +9,14 @@ from collections.abc import Iterator
 from itertools import count
 
 from jinja2 import nodes
-from jinja2.compiler import Frame
+from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
 from site_builder.expressions.source_text import source_text
-from site_builder.templating import authored
 
 LOCALS = "_locals"  # the argument that shows an expression in quotes the template's variables
 TAKE_EXPRESSIONS = ("derive", "pick", "share", "summarise", "where")
-_PRINTING = ("num", "pct", "pvalue")
+PRINTING = ("num", "pct", "pvalue")  # Templates add these filters, which compute nothing.
 _COMPUTING = (nodes.BinExpr, nodes.UnaryExpr, nodes.CondExpr, nodes.Compare, nodes.Concat)
 _NAME = re.compile(r"(?<![.\w])(?!(?:self|super|caller|varargs|kwargs)\b)[^\W\d]\w*")
 
@@ -27,7 +26,7 @@ def internal(name: str) -> str:
     return f"·{name}"
 
 
-class LazyGenerator(authored.EscapingGenerator):
+class LazyGenerator(CodeGenerator):
     """Jinja has no node for an operand that is evaluated later, or not at all."""
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
@@ -80,7 +79,7 @@ class Rewriter(NodeTransformer):
             case nodes.CondExpr(test=test, expr1=first, expr2=second):
                 branches = [_call("later", self.visit(b)) for b in (first, second) if b]  # type: ignore[arg-type]
                 return _call("if", operation(test), *branches)
-            case nodes.Filter(node=nodes.Expr() as subject) if node.name not in _PRINTING:
+            case nodes.Filter(node=nodes.Expr() as subject) if node.name not in PRINTING:
                 return self._filter(node, subject)
         return super().visit(node)  # type: ignore[no-any-return]
 
@@ -191,7 +190,7 @@ def _computes(node: nodes.Expr) -> bool:
     if isinstance(node, nodes.Getattr | nodes.Getitem):
         return _computes(node.node)
     if isinstance(node, nodes.Filter):
-        return node.name not in _PRINTING and _has_subject(node)
+        return node.name not in PRINTING and _has_subject(node)
     if isinstance(node, nodes.Call):
         return isinstance(node.node, nodes.Getattr) and node.node.attr == "format"
     return isinstance(node, _COMPUTING)

@@ -1,0 +1,245 @@
+"""Every filter and test that an expression can use, each made to pass on its arguments' basis."""
+
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
+from typing import Any
+
+import jinja2
+import jinja2.filters
+import jinja2.tests
+from jinja2.runtime import Context
+
+from site_builder.errors import suggest
+from site_builder.expressions import estimating, logic, ordering, reshaping, selecting, sequences
+from site_builder.expressions.arithmetic import FUNCTIONS, apply, defined, logarithm
+from site_builder.expressions.rewriting import LOCALS
+from site_builder.expressions.row_expression import ExpressionScope
+from site_builder.results.basis import Cause, Mark, doubt
+from site_builder.results.folder import NotRun
+from site_builder.results.shapes import as_rows
+from site_builder.results.values import (
+    Absent,
+    Float,
+    Int,
+    Null,
+    Truth,
+    basis_of,
+    describe,
+    is_list,
+    is_none,
+    is_number,
+    plain,
+    quantity_of,
+    resting_on,
+)
+
+Filter = Callable[..., Any]
+_JINJA_TESTS: dict[str, Any] = jinja2.tests.TESTS
+_REARRANGING = ("attr", "batch", "items", "random", "slice")  # They look at no item's value.
+
+
+def strict(function: Filter, name: str = "") -> Filter:
+    """Report a misspelt argument as that, and add what the arguments rest on to the basis."""
+    skipped = 1 + hasattr(function, "jinja_pass_arg")
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = function(*map(defined, args), **{k: defined(v) for k, v in kwargs.items()})
+        except TypeError as error:
+            raise _misuse(error, inspect.unwrap(function), name or function.__name__) from None
+        options = (value for value in (*args[skipped:], *kwargs.values()) if not is_list(value))
+        return resting_on(result, basis_of(*options).as_choice)
+
+    return call
+
+
+def _misuse(error: TypeError, function: Filter, name: str) -> TypeError:
+    """Python's complaints about a call, in the filter's own terms."""
+    if not re.match(r"[\w.<>]+\(\) (got|missing|takes) ", str(error)):
+        return error
+    parameters = list(inspect.signature(function).parameters)
+    known = [p for p in parameters if p not in ("scope", "context", "data", "value")]
+    if unknown := re.search(r"unexpected keyword argument '(\w+)'", str(error)):
+        return TypeError(f"`{name}` has no option '{unknown[1]}'. {suggest(unknown[1], known)}")
+    if missing := re.search(r"missing \d+ required .*: (.*)", str(error)):
+        return TypeError(f"`{name}` also needs {missing[1]}. It takes ({', '.join(known)})")
+    return TypeError(f"`{name}` takes ({', '.join(known)}), and {str(error).partition(') ')[2]}")
+
+
+def _with_scope(function: Filter) -> Filter:
+    @jinja2.pass_context
+    @wraps(function)
+    def call(context: Context, /, *args: Any, **kwargs: Any) -> Any:
+        variables = {**context.get_all(), **kwargs.pop(LOCALS, {})}
+        return function(ExpressionScope(context.environment, variables), *args, **kwargs)  # type: ignore[arg-type]
+
+    return call
+
+
+def _float(value: Any, default: float | None = None) -> Any:
+    """Jinja's own filter reads anything else as 0, which could pass a check."""
+    basis = basis_of(value)
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        if default is None:
+            raise ValueError(f"{describe(value)} is not a number") from None
+        number = math.nan
+    if not (math.isfinite(number) or basis.doubts):
+        basis |= doubt(Cause.MISSING, f"{describe(value)} is not a finite number")
+    if Mark.TEXT in basis:
+        basis = basis.plus(Mark.NUMBER)
+    return _like(
+        value, resting_on(default if default is not None and number != number else number, basis)
+    )
+
+
+def _int(value: Any, default: int | None = None) -> Any:
+    number = value if isinstance(value, int) else _float(value, default)
+    return (
+        _like(value, resting_on(int(number), basis_of(number))) if math.isfinite(number) else number
+    )
+
+
+def _like(operand: Any, result: Any) -> Any:
+    """Rounding or converting a number leaves it the same quantity."""
+    if isinstance(result, Int | Float) and result.basis.is_evidence:
+        return result.having(quantity=quantity_of(operand) if is_number(operand) else float(result))
+    return result
+
+
+def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
+    if _is_there(value) and (value or not boolean):
+        return value
+    return resting_on(default_value, basis_of(value))
+
+
+def _is_there(value: Any) -> bool:
+    if isinstance(value, jinja2.Undefined) and issubclass(value._undefined_exception, NotRun):
+        defined(value)  # A result that is still to come has no stand-in.
+    return not isinstance(value, jinja2.Undefined | Absent)
+
+
+def _traced(name: str, function: Filter) -> Filter:
+    """One of Jinja's filters or tests, whose result rests on all that it was given."""
+    signature = inspect.signature(function) if name in ("groupby", "join", "unique") else None
+    first = int(hasattr(function, "jinja_pass_arg"))
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        subject, basis = args[first], basis_of(*args, *kwargs.values())
+        if signature and (attribute := signature.bind(*args, **kwargs).arguments.get("attribute")):
+            rows = ordering.items_of(subject, attribute)
+            basis |= rows.column(attribute).basis if rows.has(attribute) else rows.basis
+            args = (*args[:first], rows, *args[first + 1 :])
+        elif name not in _REARRANGING:
+            basis |= logic.contents(subject)
+        simplify = plain if name in ("tojson", "pprint") else _plain_truth
+        try:
+            result = function(*args[:first], *map(simplify, args[first:]), **kwargs)
+            result = list(result) if isinstance(result, Iterator) else result
+        except (TypeError, ValueError, ArithmeticError):
+            if not any(fact.cause is Cause.MISSING for fact in basis.doubts):
+                raise
+            result = Null("nan")
+        return _like(subject, resting_on(result, basis))
+
+    return call
+
+
+def _plain_truth(value: Any) -> Any:
+    return bool(value) if isinstance(value, Truth) else value
+
+
+def _kind_test(test: Filter) -> Filter:
+    """Asks what a value is, and does not look inside it."""
+
+    @wraps(test)
+    def call(*args: Any) -> Any:
+        return resting_on(test(*map(_plain_truth, args)), basis_of(*args))
+
+    return call
+
+
+def _comparison(relation: str) -> Filter:
+    return lambda value, other: logic.compare(value, relation, other)
+
+
+def _truth_test(wanted: bool) -> Filter:
+    """`is true` and `is false`, which no text is, whatever it says."""
+
+    def test(value: Any) -> Any:
+        if logic.is_truth_word(value):
+            return logic.compare(value, "eq", wanted)
+        return resting_on(_plain_truth(value) is wanted, basis_of(value))
+
+    return test
+
+
+_OWN: dict[str, Filter] = {
+    "column": reshaping.column,
+    "correlation": estimating.correlation,
+    "decreasing": ordering.decreasing,
+    "derive": _with_scope(reshaping.derive),
+    "difference": estimating.difference,
+    "estimate": estimating.estimate,
+    "float": _float,
+    "increasing": ordering.increasing,
+    "int": _int,
+    "iqm": estimating.iqm,
+    "mean": estimating.mean,
+    "median": estimating.median,
+    "merge": reshaping.merge,
+    "minus": estimating.minus,
+    "pick": _with_scope(selecting.pick),
+    "proportion": estimating.proportion,
+    "quantile": estimating.quantile,
+    "ratio": estimating.ratio,
+    "rows": as_rows,
+    "share": _with_scope(estimating.share),
+    "slope": estimating.slope,
+    "std": estimating.standard_deviation,
+    "summarise": _with_scope(reshaping.summarise),
+    "where": _with_scope(selecting.where),
+    **{name: partial(apply, name) for name in FUNCTIONS},
+    "log": logarithm,
+}
+# These also serve layouts, which otherwise have Jinja's own filters as they are.
+OWN_FILTERS = {name: strict(function, name) for name, function in _OWN.items()}
+_LIST_FILTERS: dict[str, Filter] = {
+    "count": sequences.length,
+    "dictsort": ordering.dictsort,
+    "first": sequences.first,
+    "last": sequences.last,
+    "length": sequences.length,
+    "list": sequences.as_list,
+    "map": sequences.mapped,
+    "max": ordering.maximum,
+    "min": ordering.minimum,
+    "reject": sequences.selector(by_field=False, keep=False),
+    "rejectattr": sequences.selector(by_field=True, keep=False),
+    "reverse": sequences.reverse,
+    "select": sequences.selector(by_field=False, keep=True),
+    "selectattr": sequences.selector(by_field=True, keep=True),
+    "sort": ordering.sort,
+    "sum": sequences.total,
+}
+FILTERS: dict[str, Filter] = {
+    **{name: _traced(name, function) for name, function in jinja2.filters.FILTERS.items()},
+    **{name: strict(function, name) for name, function in _LIST_FILTERS.items()},
+    **dict.fromkeys(["default", "d"], _default),
+    **OWN_FILTERS,
+}
+TESTS: dict[str, Filter] = {
+    **{name: _kind_test(test) for name, test in _JINJA_TESTS.items()},
+    **{name: _comparison(relation) for name, relation in sequences.RELATIONS.items()},
+    "true": _truth_test(True),
+    "false": _truth_test(False),
+    "defined": lambda value: resting_on(_is_there(value), logic.asked(value)),
+    "undefined": lambda value: resting_on(not _is_there(value), logic.asked(value)),
+    "none": lambda value: resting_on(is_none(value), logic.asked(value)),
+}
