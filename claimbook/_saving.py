@@ -26,8 +26,8 @@ def write_json(path: str | PathLike[str], data: object) -> None:
 
     NaN, infinities and pandas' missing values become null. Arrays, tuples and sets become lists,
     dataclasses objects, and dates and paths text. A DataFrame becomes a list of rows, its index
-    included unless it only numbers the rows. A Series becomes an object keyed by its index, or a
-    list if it has the default index. Keys with several levels are joined by "_".
+    included unless it is unnamed and counts 0, 1, 2 and so on. A Series becomes an object keyed by
+    its index, or a list if it has the default index. Keys with several levels are joined by "_".
 
     Args:
         path: The file to write or replace. Its folder is created.
@@ -76,8 +76,8 @@ def _plain(value: Any) -> Any:
         if isinstance(value, pandas.DataFrame):
             return _rows(value)
         if isinstance(value, pandas.Series):
-            listed = isinstance(value.index, pandas.RangeIndex) and value.index.name is None
-            return _plain(value.tolist()) if listed else _object(value.items())
+            is_list = isinstance(value.index, pandas.RangeIndex) and _counts_rows(value.index)
+            return _plain(value.tolist()) if is_list else _object(value.items())
         if isinstance(value, pandas.Index | pandas.api.extensions.ExtensionArray):
             return _plain(list(value))
     if isinstance(value, Enum):
@@ -105,11 +105,23 @@ def _plain(value: Any) -> Any:
 
 
 def _rows(frame: Any) -> list[dict[str, Any]]:
-    if frame.index.name is not None or frame.index.dtype.kind not in "iu":
-        repeated = all(name in frame.columns for name in frame.index.names)
-        frame = frame.reset_index(drop=repeated)
+    if not _counts_rows(frame.index):
+        levels = range(frame.index.nlevels)
+        frame = frame.reset_index([level for level in levels if not _is_column(frame, level)])
     rows = frame.itertuples(index=False, name=None)
     return [_object(zip(frame.columns, row, strict=True)) for row in rows]
+
+
+def _counts_rows(index: Any) -> bool:
+    """Whether an index says nothing but each row's position."""
+    is_whole = index.dtype.kind in "iu" or not len(index)
+    return index.name is None and is_whole and index.tolist() == list(range(len(index)))
+
+
+def _is_column(frame: Any, level: int) -> bool:
+    """Whether a level of a frame's index repeats the column of the same name."""
+    keys = frame.index.get_level_values(level)
+    return keys.name in frame.columns and _plain(keys) == _plain(list(frame[keys.name]))
 
 
 def _object(items: Iterable[tuple[Any, Any]]) -> dict[str, Any]:
