@@ -13,8 +13,6 @@ _WORD = re.compile(rf"(?:{FORMULA}|\S)+")
 _MARKED_WORD = re.compile(r"(?:<span[^>]*><math.*?</math></span>|\S)+")
 _AROUND_NUMBERS = re.compile(r'<span class="cb-(?:number|interval)"[^>]*>(.*?)</span>')
 _PAUSE = re.compile(r"(?<=.)(?:[,:]|&#58;)$")
-_NUMBER = re.compile(r"[-+]?\.?\d")
-_SIGNS = ("=", "<", ">", "≤", "≥")
 
 
 class Labels(NamedTuple):
@@ -25,6 +23,11 @@ class Labels(NamedTuple):
 class _Word(NamedTuple):
     text: str
     markdown: str
+
+    @property
+    def is_named(self) -> bool:
+        """Whether it starts with a letter or a formula, unlike a number or a sign."""
+        return self.text[:1].isalpha() or bool(re.match(FORMULA, self.text))
 
 
 _Words = list[_Word]
@@ -47,11 +50,13 @@ def labels(names: Sequence[str]) -> Labels:
     while True:
         word = next((w for w in rows[0][1:-1] if all(w in row[1:-1] for row in rows)), None)
         stops = [row.index(word, 1) if word else len(row) for row in rows]
-        unit = _unit(lead) if all(_NUMBER.match(row[0].text) for row in rows) else []
+        unit = [] if any(row[0].is_named for row in rows) else _last_name(lead)
         pattern += [*lead, _GAP]
         for label, row, stop in zip(short, rows, stops, strict=True):
             last = _Word(*(_PAUSE.sub("", form) for form in row[stop - 1]))
-            label += [*[_BETWEEN] * bool(label), *unit, *row[: stop - 1], last]
+            if label:
+                label.append(_BETWEEN)
+            label += [*unit, *row[: stop - 1], last]
         if word is None:
             break
         rows = [row[stop:] for row, stop in zip(rows, stops, strict=True)]
@@ -67,9 +72,10 @@ def _common_start(rows: list[_Words]) -> _Words:
     return [column[0] for column in columns]
 
 
-def _unit(lead: _Words) -> _Words:
-    """A bare number says nothing, so it keeps the word before it, as in "AUC 0.7" or "n = 50"."""
-    return lead[-2:] if lead and lead[-1].text in _SIGNS else lead[-1:]
+def _last_name(lead: _Words) -> _Words:
+    """The words from the last name on, which a bare number keeps, as in "AUC 0.7" or "n = 50"."""
+    named = [position for position, word in enumerate(lead) if word.is_named]
+    return lead[named[-1] :] if named else []
 
 
 def _words(name: str) -> _Words:
