@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from site_builder.expressions.numerals import alphabet_doubt
+from site_builder.expressions.numerals import group_order_doubt
 from site_builder.expressions.ordering import sort_keys
 from site_builder.expressions.pairing import Keys, column_names, first_repeat, key_text
 from site_builder.expressions.row_expression import ExpressionScope
@@ -15,7 +16,7 @@ from site_builder.expressions.selecting import unknown_categories
 from site_builder.expressions.spellings import split_categories
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Named
-from site_builder.results.column import Column, Mask, firsts, joint_codes
+from site_builder.results.column import Column, Mask, firsts, joint_codes, shared_codes
 from site_builder.results.shapes import as_rows, as_table
 from site_builder.results.table import Columnar, Name, Table
 from site_builder.results.values import labelled, resting_on
@@ -71,7 +72,8 @@ def summarise(scope: ExpressionScope, data: Any, /, by: Any = None, **columns: A
     basis = rows.basis | Basis.joint(key.basis.as_choice for key in keys) | rows.if_empty
     basis |= Basis.joint(map(split_categories, keys))
     store = Columnar(len(groups), {name: partial(made.__getitem__, name) for name in made})
-    if_ordered = alphabet_doubt(keys[0].take(heads)) if keys else NOTHING
+    store.sources = [rows]
+    if_ordered = group_order_doubt(keys[0].take(heads)) if keys else NOTHING
     return Table(store, basis).having(if_ordered=if_ordered)
 
 
@@ -84,7 +86,8 @@ def merge(data: Any, other: Any, on: Any) -> Table:
     for side in (ours, theirs):
         if gaps := Basis.joint(side.column(name).basis for name in names).doubts:
             raise ValueError(f"rows cannot be merged without their key: {gaps[0].why}")
-    keys = Keys.of(ours, theirs, names)
+    codes = joint_codes([shared_codes(ours.column(name), theirs.column(name)) for name in names])
+    keys = Keys(codes[: len(ours)], codes[len(ours) :])
     if (position := first_repeat(keys.theirs)) is not None:
         key = key_text(theirs, position, names)
         raise ValueError(f"the other table has several rows with {key}. Add a column to `on`")
@@ -128,7 +131,7 @@ def _named(made: Column, name: str, text: str) -> Callable[[], Column]:
     def cell(position: int) -> Any:
         return resting_on(labelled(made.cell(position), text), basis)
 
-    return lambda: Column(made.array, made.states, cell, made.shared | basis, made.whole)
+    return lambda: replace(made, cell=cell, shared=made.shared | basis)
 
 
 def _in_order(keys: list[Column], count: int) -> list[int]:

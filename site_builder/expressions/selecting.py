@@ -13,7 +13,7 @@ from site_builder.expressions.row_expression import (
     column_name,
     compared,
 )
-from site_builder.expressions.spellings import absence, unknown_category
+from site_builder.expressions.spellings import absence, ambiguous_number, unknown_category
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, Doubt, Mark, doubt
 from site_builder.results.column import CellState, Column, Mask
@@ -213,8 +213,9 @@ def _unknown_names(rows: Table, mentions: list[tuple[Name, Any]], *, is_empty: b
     ]
     return Basis.joint(
         unknown_category(rows.store.column(name), name, wanted, is_empty=is_empty)
-        for name, wanted in mentions
         if isinstance(wanted, str)
+        else ambiguous_number(rows.store.column(name), name, wanted)
+        for name, wanted in mentions
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
@@ -12,6 +13,7 @@ from site_builder.errors import suggest
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
 from site_builder.results.column import Column, firsts
+from site_builder.results.padding import is_padded_alike
 from site_builder.results.values import (
     basis_of,
     describe,
@@ -37,12 +39,22 @@ def unknown_category(
         return NOTHING
     column = column.whole or column
     values = column.once(_values)
-    if wanted in values or ((number := numeral(wanted)) is not None and number in values):
+    if wanted in values or _is_numeric_label(wanted, column):
         return column.once(split_categories)
     why = absence(column, name, wanted)
     is_slip = any(is_like(wanted, cell) for cell in column.once(_sample) if isinstance(cell, str))
     advice = Basis.of(Advice(Concern.UNKNOWN_CATEGORY, why if why.endswith("?") else f"{why}."))
     return advice | doubt(Cause.EMPTY, why, mild=not is_slip) if is_slip or is_empty else advice
+
+
+def ambiguous_number(column: Column | None, name: object, wanted: float) -> Basis:
+    """A doubt if the number `wanted` is two labels of the column `name`, such as 1.1 and 1.10."""
+    column = column if column is None else column.whole or column
+    if column is None or len(labels := column.once(_labels_by_number).get(wanted, [])) < 2:
+        return NOTHING
+    both = " and ".join(labels[:2])
+    why = f"{name or 'the value'} has both {both}. Choose one with text, as in {labels[0]!r}"
+    return doubt(Cause.ROWS, why)
 
 
 def other_spelling(stored: str, typed: str) -> Basis:
@@ -79,6 +91,9 @@ def is_like(wanted: str, stored: str) -> bool:
 
 def split_categories(column: Column) -> Basis:
     """A notice if a column spells one name in two ways, such as "GB" and "gb"."""
+    if labels := next(iter(column.once(_labels_by_number).values()), None):
+        message = f"{labels[1]} is spelt otherwise than {labels[0]}, and counts as another label."
+        return Basis.of(Advice(Concern.UNKNOWN_CATEGORY, message))
     if column.array.dtype != object or len(heads := firsts(column.codes)) > _MOST_CATEGORIES:
         return NOTHING
     seen: dict[str, int] = {}
@@ -90,6 +105,27 @@ def split_categories(column: Column) -> Basis:
                 message = f"{pair} only in spelling, and counts as another category."
                 return Basis.of(Advice(Concern.UNKNOWN_CATEGORY, message))
     return NOTHING
+
+
+def _labels_by_number(column: Column) -> dict[float, list[str]]:
+    """For each number that is more than one label of the column, those labels."""
+    if column.padding is None:
+        return {}
+    heads = np.array(firsts(column.codes), np.intp)
+    values = column.array[heads].tolist()
+    counts = Counter(value for value in values if isinstance(value, float))
+    labels = defaultdict(list)
+    for position, value in zip(heads, values, strict=True):
+        if isinstance(value, float) and counts[value] > 1:
+            labels[value].append(str(column[position]))
+    return labels
+
+
+def _is_numeric_label(text: str, column: Column) -> bool:
+    if (number := numeral(text)) is None or number not in column.once(_values):
+        return False
+    positions = np.flatnonzero(column.array == number)
+    return any(is_padded_alike(text, column[int(position)]) for position in positions)
 
 
 def _values(column: Column) -> set[object]:

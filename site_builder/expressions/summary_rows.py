@@ -1,157 +1,155 @@
 """Finding a row of means or totals, which must not count as one more observation.
 
-A word like "Mean" among seeds or numbered runs is enough. Among other words it may name a method,
-and a label may be blank or in any language. There the numbers must agree as well, and the less the
-label says, the less likely that agreement must be to arise by chance.
+Only labels are looked at, and they only raise a doubt. The author answers it with `where`, which
+leaves the row out, or with `rows(including=…)`, which says that it is an observation.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import NDArray
 
-from site_builder.expressions.numerals import numbers_in
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, Doubt
 from site_builder.results.column import CellState, Column, Mask, firsts
+from site_builder.results.suspect_rows import SuspectRow, is_summary_label, without_numbers
 from site_builder.results.table import Store, Table
 from site_builder.results.values import source_of
 
-_STATISTIC = (
-    r"(geo)?means?|averages?|avg|(grand |sub)?totals?|sum|median|std?(.?dev)?|sd|sem?|summary"
-    r"|mittel(wert)?|durchschnitt|summe|gesamt|moyenne|promedio|m[eé]dia|totale|gemiddelde"
-    r"|среднее|итого|平均值?|合[计計]"
-)
-_SUMMARY = re.compile(rf"\W*({_STATISTIC})\W*", re.IGNORECASE)
-_MENTION = re.compile(rf"(^|[\W_])({_STATISTIC})($|[\W_])", re.IGNORECASE)  # as in "macro avg"
-_POOLED = re.compile(r"overall|pooled|aggregated?|combined|best|worst|min|max", re.IGNORECASE)
-_SETTING = re.compile(r"none|full|auto|default|inf|unlimited|off", re.IGNORECASE)
-_MOST_LABELS, _MOST_ODD, _LONGEST = 20_000, 4, 40
-_LIKELY, _UNLIKELY = 0.25, 0.001  # chances of agreement
+_DIGIT = re.compile(r"\d")
+_FEWEST_NUMBERED = 3
+_MOST_NAMED = 20  # labels in one message
+_MAY_SUM_UP = "may sum up the others"
 
-
-class _Summary(NamedTuple):
-    column: str
-    rows: Mask
-    is_sure: bool = True  # Otherwise it gets a notice only.
-
-
-_found: WeakKeyDictionary[Store, list[_Summary]] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Store, list[SuspectRow]] = WeakKeyDictionary()
 
 
 def summary_doubt(table: Table) -> Basis:
-    """A doubt for a count or an estimate over these rows, if one of them sums up the others.
-
-    A row that is only suspected of it gives a notice.
-    """
+    """A doubt for a count or an estimate over these rows, if one may be no observation."""
     rows = table.rows
-    if len(rows) < 3:
+    present: dict[tuple[str, str | None], SuspectRow] = {}
+    for suspect in _suspects(rows):
+        if len(present) < _MOST_NAMED and _misleads(suspect, rows):
+            present.setdefault((suspect.column, suspect.label), suspect)
+    if not present:
         return NOTHING
-    if rows.store not in _found:
-        whole = Table(rows.store)
-        columns = {name: whole.column(name) for name in whole.store.names if whole.has(name)}
-        found = [each for name in columns for each in _summaries(columns, name)]
-        _found[rows.store] = sorted(found, key=lambda each: not each.is_sure)
-    for name, marked, is_sure in _found[rows.store]:
-        if (chosen := marked[rows.positions]).any() and not chosen.all():
-            cell = rows.column(name)[int(chosen.argmax())]
-            label = f"'{cell}'" if isinstance(cell, str) else f"without a {name}"
-            source = source_of(cell) or source_of(rows.row(int(chosen.argmax())))
-            row = f"the row {label}{f' ({source})' if source else ''}"
-            test = f"""where("row.{name} != '{cell}'")"""
-            fix = f"Leave it out with {test}" if isinstance(cell, str) else "Remove it"
-            if not is_sure:
-                return Basis.of(Advice(Concern.DOUBTFUL_ROWS, f"{row} counts as an observation."))
-            why = f"{row} sums up the others. {fix}"
-            advice = Advice(Concern.DOUBTFUL_ROWS, f"{why}.")
-            return Basis.of(Doubt(Cause.ROWS, why, mild=True), advice)
-    return NOTHING
+    why = _explain(list(present.values()), rows)
+    return Basis.of(Doubt(Cause.ROWS, why, mild=True), Advice(Concern.DOUBTFUL_ROWS, f"{why}."))
 
 
-def _summaries(columns: dict[str, Column], name: str) -> Iterator[_Summary]:
-    column = columns[name]
+def _suspects(table: Table) -> list[SuspectRow]:
+    """The suspect rows of a table's whole store, less those that the author has confirmed."""
+    store = table.store
+    if store not in _found:
+        inherited = (suspect for source in store.sources for suspect in _suspects(source.rows))
+        suspects = dict.fromkeys([*store.suspects(), *inherited, *_by_labels(store)])
+        confirmed = {label for source in store.sources for label in source.confirmed}
+        _found[store] = [suspect for suspect in suspects if suspect.label not in confirmed]
+    return [suspect for suspect in _found[store] if suspect.label not in table.confirmed]
 
-    def agrees(marked: Mask, at_most: float, with_many: float = 0) -> bool:
-        chance, others = _chance(columns, marked, name)
-        return chance < (max(at_most, with_many) if others >= 3 else at_most)
 
-    blank = column.states == CellState.DOUBTED
-    if blank.any() and not blank[0] and _holds_labels(column) and agrees(blank, 0, _LIKELY):
-        yield _Summary(name, blank)
-    if column.array.dtype != object or column.codes.max() >= _MOST_LABELS:
+def _by_labels(store: Store) -> Iterator[SuspectRow]:
+    """The rows that their labels put in doubt. A filter that made the store adds none."""
+    if store.size < 3 or len(store.sources) == 1:
         return
-    labels = column.array[firsts(column.codes)].tolist()
-    words = [label for label in labels if isinstance(label, str)]
-
-    def marking(chosen: list[str]) -> Mask:
-        return np.isin(column.codes, [labels.index(word) for word in chosen])
-
-    odd, are_runs = _odd_ones(labels)
-    exact = list(filter(_SUMMARY.fullmatch, words))
-    mentions = [word for word in words if len(word) < _LONGEST and _MENTION.search(word)]
-    pooled = list(filter(_POOLED.fullmatch, words))
-    if set(odd) & {*exact, *(mentions + pooled) * are_runs}:
-        yield _Summary(name, marking(odd))
-    elif exact or mentions:
-        marked = marking(exact or mentions)
-        if agrees(marked, _LIKELY * bool(exact), 1 if exact else _LIKELY):
-            yield _Summary(name, marked)
-        elif marked[-1] and marked.sum() <= _MOST_ODD:
-            yield _Summary(name, marked, is_sure=False)
-    elif suspects := odd or pooled or [word for word in words if word.lower() == "all"]:
-        if agrees(marked := marking(suspects), 0, _LIKELY):
-            yield _Summary(name, marked)
-    elif len(words) == len(column) > 4 and agrees(marked := marking(words[-1:]), _UNLIKELY):
-        yield _Summary(name, marked)
+    for name in store.names:
+        if (column := store.column(name)) is None:
+            continue
+        if column.array.dtype == object:
+            for word in _words_among_numbered(column):
+                yield SuspectRow(name, word, f"is not numbered as the rest are, and {_MAY_SUM_UP}")
+        if not store.sources:  # Otherwise each source has its own last row.
+            yield from (SuspectRow(name, word, _MAY_SUM_UP) for word in _last_summaries(column))
+    if not store.sources and _ends_without_a_label(store):
+        yield SuspectRow(store.names[0], None, _MAY_SUM_UP)
 
 
-def _odd_ones(labels: list[Any]) -> tuple[list[str], bool]:
-    """The few words among numbered labels, and whether those count up as run1, run2 and run3 do."""
-    spelt = [str(label) for label in labels if isinstance(label, str | int | float)]
-    numbered = [text for text in spelt if re.search(r"\d", text)]
-    words = [w for w in labels if isinstance(w, str) and not re.search(r"\d", w)]
-    if len(numbered) < 2 or len(words) > _MOST_ODD or (numbers := numbers_in(numbered)) is None:
-        return [], False
-    are_runs = len(numbers) >= 3 and bool((np.diff(sorted(numbers)) == 1).all())
-    return [word for word in words if not _SETTING.fullmatch(word)], are_runs
+def _words_among_numbered(column: Column) -> list[str]:
+    """The labels without a digit, if most are whole numbers or differ only in their numbers."""
+    heads = np.array(firsts(column.codes))
+    labels = column.array[heads[column.states[heads] == CellState.SOUND]].tolist()
+    words = [label for label in labels if _is_word(label)]
+    if not words or len(labels) - len(words) < max(_FEWEST_NUMBERED, len(words) + 1):
+        return []
+    series = {_series_of(label) for label in labels if not _is_word(label)}
+    return words if len(series) == 1 and None not in series else []
 
 
-def _holds_labels(column: Column) -> bool:
-    return not column.is_numeric or not (column.array[column.states == CellState.SOUND] % 1).any()
+def _is_word(label: Any) -> bool:
+    return isinstance(label, str) and not _DIGIT.search(label)
 
 
-def _chance(columns: dict[str, Column], marked: Mask, label: str) -> tuple[float, int]:
-    """How likely the first marked row is to come so near a statistic of its neighbours by chance.
-
-    It also gives their number. The neighbours are the rows above it, or else those below. The
-    chance is 1 if it is not near.
-    """
-    start = int((~marked).argmax())
-    end = start + int(np.append(marked[start:], True).argmax())
-    row = end if end < len(marked) else 0
-    chance, spelt = 1.0, str(columns[label].array[row]).lower()
-    for name, column in columns.items():
-        if name != label and column.is_numeric and end - start >= 2:
-            others, own = column.array[start:end].astype(float), float(column.array[row])
-            others = others[np.isfinite(others)]
-            is_counter = len(others) > 1 and (np.diff(others) == 1).all()
-            if len(others) >= 2 and np.isfinite(own) and np.ptp(others) and not is_counter:
-                chance *= _nearness(own, others, "median" in spelt)
-    return chance, end - start
+def _series_of(label: Any) -> str | None:
+    """What a numbered label shares with the others of its series, or None for a measurement."""
+    if isinstance(label, str):
+        return without_numbers(label)
+    is_whole = type(label) in (int, float) and label % 1 == 0
+    return "0" if is_whole else None
 
 
-def _nearness(own: float, others: NDArray[np.float64], is_median: bool) -> float:
-    statistics = [others.mean(), others.sum(), others.std(ddof=1), *[np.median(others)] * is_median]
-    gap = min(abs(own - statistic) for statistic in statistics)
-    if gap > max(0.51 * _last_digit(own), 1e-9 * abs(own)):
-        return 1
-    finest = min(map(_last_digit, [own, *others[:20].tolist()]))
-    return float(min(max(2 * gap, finest) / np.ptp(others), 0.99))
+def _last_summaries(column: Column) -> list[str]:
+    """The labels of the last rows, as far up as they are on the list of summaries."""
+    labels: dict[str, None] = {}
+    for label in column.array[::-1]:
+        if not (isinstance(label, str) and (label in labels or is_summary_label(label))):
+            return list(reversed(labels))
+        labels[label] = None
+    return []  # Every row has such a label, so there are none to sum up.
 
 
-def _last_digit(number: float) -> float:
-    return 1.0 if number % 1 == 0 else 10.0 ** int(Decimal(repr(number)).as_tuple().exponent)
+def _ends_without_a_label(store: Store) -> bool:
+    """Whether the last row has values, and is the only one whose first cell is blank."""
+    columns = [column for name in store.names if (column := store.column(name)) is not None]
+    if not any(column.states[-1] == CellState.SOUND for column in columns[1:]):
+        return False
+    first = columns[0]
+    if first.states[-1] != CellState.DOUBTED or first.states[:-1].any():
+        return False
+    return not (first.is_numeric and (first.array[:-1] % 1).any())  # Fractions are measurements.
+
+
+def _rows_labelled(rows: Table, name: str, label: str | None) -> Mask:
+    column = rows.column(name)
+    if label is None:
+        return np.asarray(column.states == CellState.DOUBTED)
+    if column.array.dtype != object:
+        return np.zeros(len(rows), bool)
+    return np.asarray(column.array == label)
+
+
+def _misleads(suspect: SuspectRow, rows: Table) -> bool:
+    """Whether it is among these rows, together with the rows that it may sum up or copy."""
+    if not rows.has(suspect.column):
+        return False
+    marked = _rows_labelled(rows, suspect.column, suspect.label)
+    if not marked.any() or marked.all():
+        return False
+    twins = (_rows_labelled(rows, suspect.column, twin).any() for twin in suspect.twins)
+    return not suspect.twins or any(twins)
+
+
+def _explain(suspects: list[SuspectRow], rows: Table) -> str:
+    """Name the first suspect row, and give the two lines that settle all those of its column."""
+    name, label, reason, _ = suspects[0]
+    position = int(_rows_labelled(rows, name, label).argmax())
+    source = source_of(rows.column(name)[position]) or source_of(rows.row(position))
+    place = f" ({source})" if source else ""
+    if label is None:
+        return f"the last row{place} has no {name}, and {reason}. Label it, or remove it"
+    labels = [
+        str(each.label) for each in suspects if each.column == name and each.label is not None
+    ]
+    cell = f"row.{name}" if name.isidentifier() else f"row[{name!r}]"
+    condition = f"{cell} != {labels[0]!r}" if len(labels) == 1 else f"{cell} not in {labels!r}"
+    including = labels[0] if len(labels) == 1 else labels
+    return (
+        f"the row '{label}'{place} {reason}. Leave it out with where({_typed(condition)}), "
+        f"or count it with rows(including={_typed(including)})"
+    )
+
+
+def _typed(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from site_builder.errors import InputError
-from site_builder.results.stored import Coded, Sheet
+from site_builder.results.sheet import Coded, Sheet
 
 MAX_ARRAY_VALUES = 20_000_000
 MAX_CELLS = 100_000_000
@@ -47,7 +47,7 @@ def read_arrow(path: Path, name: str) -> Sheet:
     with _reading(name, kind.capitalize(), pyarrow.ArrowException):
         dataset = pyarrow.dataset.dataset(path, format=kind)
         _limit(name, dataset.count_rows() * len(dataset.schema), MAX_CELLS)
-        table = dataset.to_table()
+        table = _with_range_index(dataset.to_table())
     # pandas saves an index without a name as a column like __index_level_0__.
     names = ["index" if n == "__index_level_0__" else n for n in table.column_names]
     if len(set(names)) < len(names):
@@ -55,6 +55,22 @@ def read_arrow(path: Path, name: str) -> Sheet:
             name, f"two columns are named {max(names, key=names.count)!r}. Rename one."
         )
     return Sheet(table.num_rows, dict(zip(names, map(_arrow_column, table.columns), strict=True)))
+
+
+def _with_range_index(table: Any) -> Any:
+    """The table with a column for an index of evenly spaced numbers, unless it numbers the rows.
+
+    pandas saves such an index only as a start, a stop and a step in the file's metadata.
+    """
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index.get("kind") == "range":
+            keys = range(index["start"], index["stop"], index["step"])
+            name = "index" if index["name"] is None else str(index["name"])
+            is_default = index["name"] is None and keys == range(len(keys))
+            # Another program may have dropped rows, and kept the metadata.
+            if not is_default and len(keys) == table.num_rows and name not in table.column_names:
+                table = table.add_column(0, name, [np.arange(keys.start, keys.stop, keys.step)])
+    return table
 
 
 def _arrow_column(column: Any) -> Coded:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from site_builder.phrases import counted
 from site_builder.results.basis import NOTHING, Basis, Cause, Cell, Comparison, Doubt
-from site_builder.results.values import Absent, basis_of, plain
+from site_builder.results.padding import Padding, are_uneven, is_uneven, padding_of, paddings_of
+from site_builder.results.values import Absent, basis_of, numeral, plain, spelling_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,7 @@ class CellState(IntEnum):
     ABSENT = 1  # Its row lacks the key, or a default stood in for it.
     ASKED = 2  # It answers whether a value is missing.
     DOUBTED = 3  # It is null, NaN or infinite, or has any other doubt.
+    UNREAD = 4  # Its row is short of cells, so not even whether it is missing is known.
 
     @classmethod
     def of(cls, basis: Basis) -> "CellState":
@@ -56,6 +58,7 @@ class Column:
     cell: Callable[[int], Any]  # from a position to the value with its origin
     shared: Basis  # what all the cells rest on, apart from their doubts
     whole: "Column | None" = None  # what it was selected from
+    padding: Padding | None = None  # tells 1.10 from 1.1. None if no cell has any.
     _found: dict[object, Any] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -83,7 +86,10 @@ class Column:
         common = Basis(bases[0].intersection(*bases)).only(Cell) if bases else NOTHING
         shared = Basis.joint(basis.without(Cell, Comparison, Doubt) for basis in bases) | common
         states = np.array([CellState.of(basis) for basis in bases])
-        return cls.of_array(typed_array(list(map(_bare, cells))), states, cells.__getitem__, shared)
+        column = cls.of_array(
+            typed_array(list(map(_bare, cells))), states, cells.__getitem__, shared
+        )
+        return replace(column, padding=paddings_of(map(spelling_of, cells)))
 
     def __len__(self) -> int:
         return len(self.states)
@@ -102,6 +108,7 @@ class Column:
             lambda position: self.cell(int(positions[position])),
             self.shared,
             self.whole or self,
+            None if self.padding is None else self.padding[positions],
         )
 
     @property
@@ -132,13 +139,22 @@ class Column:
     def codes(self) -> Positions:
         """A code for each cell, from 0 in order of first appearance, for grouping them.
 
-        Cells share a code if they have the same value and the same state.
+        Cells share a code if they have the same value, the same state and the same padding.
         """
         try:
             codes = codes_of(self.array)
         except TypeError:  # Lists and objects have no hash.
             return np.arange(len(self))
-        return joint_codes([codes, self.states.astype(np.intp)]) if self.states.any() else codes
+        details = (each for each in (self.states, self.padding) if each is not None and each.any())
+        return joint_codes([codes, *(each.astype(np.intp) for each in details)])
+
+    @property
+    def is_padded_unevenly(self) -> bool:
+        """Whether it holds labels such as 1.9 and 1.10, whose zeros do not merely align them."""
+        if self.is_numeric:
+            return self.padding is not None and is_uneven(self.array, self.padding)
+        cells = (cell for cell in self.distinct if isinstance(cell, str | float))
+        return are_uneven(list(map(str, cells)))
 
     @cached_property
     def distinct(self) -> list[Any]:
@@ -162,7 +178,7 @@ class Column:
 
         `codes` holds each row's code, and `cell` gives a row's traced value.
         """
-        return Column.of_array(self.array[codes], self.states[codes], cell, self.shared)
+        return replace(self.take(codes), cell=cell, whole=None)
 
 
 def codes_of(array: NDArray[Any]) -> Positions:
@@ -197,6 +213,39 @@ def joint_codes(codes: Sequence[Positions]) -> Positions:
     for more in codes[1:]:
         joint = codes_of(joint * (more.max(initial=0) + 1) + more)
     return joint
+
+
+def shared_codes(ours: Column, theirs: Column) -> Positions:
+    """Codes for our cells and then theirs, which are equal where the cells are the same key.
+
+    The text "3" is the same key as the number 3, and 0.10 the same as 0.1. But 1.10 is not 1.1 if
+    both are text, or if either column is padded unevenly.
+    """
+    sides = (ours, theirs)
+    if all(side.is_numeric and side.padding is None for side in sides):
+        return codes_of(np.concatenate([ours.array, theirs.array]))
+    is_text = all(isinstance(value, str) for side in sides for value in side.array)
+    by_padding = is_text or any(side.is_padded_unevenly for side in sides)
+    known: dict[Any, int] = {}
+    parts = []
+    for side in sides:
+        keys = (key if by_padding else key[0] for key in _distinct_keys(side))
+        codes = np.array([known.setdefault(key, len(known)) for key in keys], np.intp)
+        parts.append(codes[side.codes])
+    return np.concatenate(parts)
+
+
+def _distinct_keys(column: Column) -> Iterator[tuple[Any, int]]:
+    """The value and the padding of each distinct cell. Text that spells a number is that number."""
+    heads = firsts(column.codes)
+    for position, value in zip(heads, column.array[heads].tolist(), strict=True):
+        if isinstance(value, str):
+            number = numeral(value)
+            yield (value, 0) if number is None else (number, padding_of(value))
+        elif isinstance(value, int | float) and value == value:
+            yield value, 0 if column.padding is None else int(column.padding[position])
+        else:
+            yield repr(value), 0
 
 
 def firsts(codes: Positions) -> list[int]:

@@ -1,13 +1,22 @@
 """A CSV file as a sheet of numbers, truth values, text and None."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from site_builder.errors import InputError
+from site_builder.errors import InputError, place
+from site_builder.project.remarks import Concern
+from site_builder.results.basis import Advice, Cause, doubt
 from site_builder.results.csv_grid import GROUPED, Grid, where
-from site_builder.results.csv_layout import cell_value, find_layout
-from site_builder.results.stored import Coded, Sheet
+from site_builder.results.csv_layout import QUOTED, WORDS, cell_value, find_layout
+from site_builder.results.sheet import SHORT_ROW, Coded, Sheet
 
 _DECIMAL_COMMA = re.compile(r"[+−-]?\d+,\d+([eE][+-]?\d+)?")
+# pandas drops a cell's quotes. So a quoted word such as "null" gets a mark before it is parsed.
+_WORD = "|".join(re.escape(word) for word in WORDS if word)
+_INITIALS = re.escape("".join(word[:1] for word in WORDS))  # They only speed up the search.
+_QUOTED_WORD = re.compile(rf'"(?=[{_INITIALS}])(?<!"")({_WORD})"(?!")', re.IGNORECASE)
 
 
 def parse_csv(text: str, name: str) -> Sheet:
@@ -17,16 +26,44 @@ def parse_csv(text: str, name: str) -> Sheet:
     """
     if (layout := find_layout(text, name)) is None:
         return Sheet(0, {})
-    grid = Grid(text, name, layout)
+    grid = Grid(_QUOTED_WORD.sub(rf'"{QUOTED}\1"', text), name, layout)
     columns = {title: grid.cells[position] for title, position in _names(grid).items()}
     texts = {title: cells for title, cells in columns.items() if cells.codes is not None}
     commas = {title for title, cells in texts.items() if _has_decimal_commas(grid, cells)}
     for title, cells in texts.items():
         if commas and title not in commas:
             _refuse_grouping_points(grid, cells)
-        spelt = (cell.replace(",", ".") if title in commas else cell for cell in cells.values)
-        columns[title] = Coded(list(map(cell_value, spelt)), cells.codes)
-    return Sheet(len(grid.lines), columns, grid.lines, grid.basis, grid.if_counted)
+        spellings = [text.replace(",", ".") if title in commas else text for text in cells.values]
+        columns[title] = Coded(_values(spellings), cells.codes, spellings)
+    sheet = Sheet(len(grid.lines), columns, grid.lines, grid.basis, grid.if_counted)
+    return _with_short_rows(sheet, grid)
+
+
+def _values(texts: Sequence[str]) -> list[Any]:
+    """What a column's cells stand for.
+
+    A quoted word such as "null" is text, unless the column's other values are all numbers or truth
+    values, as in a file that quotes every cell.
+    """
+    bare = [text.replace(QUOTED, "") for text in texts]
+    values = list(map(cell_value, bare))
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds and str not in kinds:
+        return values
+    cells = zip(texts, bare, values, strict=True)
+    return [word if text.startswith(QUOTED) else value for text, word, value in cells]
+
+
+def _with_short_rows(sheet: Sheet, grid: Grid) -> Sheet:
+    if not (short := grid.short_rows()).any():
+        return sheet
+    first = place(grid.name, int(grid.lines[short.argmax()]))
+    return replace(
+        sheet,
+        short_rows=short,
+        basis=sheet.basis.plus(Advice(Concern.DOUBTFUL_ROWS, f"this row {SHORT_ROW}.", first)),
+        if_counted=sheet.if_counted | doubt(Cause.ROWS, f"the row at {first} {SHORT_ROW}"),
+    )
 
 
 def _names(grid: Grid) -> dict[str, int]:
@@ -43,7 +80,7 @@ def _names(grid: Grid) -> dict[str, int]:
 
 def _has_decimal_commas(grid: Grid, cells: Coded) -> bool:
     """Whether a column's commas are decimal marks, as they are if every cell reads that way."""
-    texts = [text for text in cells.values if isinstance(cell_value(text), str)]
+    texts = [text for text in cells.values if isinstance(cell_value(text.lstrip(QUOTED)), str)]
     if not texts or not all(map(_DECIMAL_COMMA.fullmatch, texts)):
         return False
     may_group = grid.layout.separator != ";" and all(map(GROUPED.fullmatch, texts))

@@ -1,10 +1,11 @@
 """The cells of a CSV file, for results and for the gate alike. pandas does the parsing."""
 
+import csv
 import io
 import re
 import warnings
 from collections.abc import Callable
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,15 @@ from site_builder.errors import InputError, place
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
 from site_builder.results.column import Mask, Positions
-from site_builder.results.csv_layout import Layout, cell_value, is_comment
-from site_builder.results.stored import Coded
+from site_builder.results.csv_layout import QUOTED, Layout, cell_value, is_comment
+from site_builder.results.csv_sections import OtherColumns, align_sections
+from site_builder.results.padding import are_uneven, padding_of
+from site_builder.results.sheet import Coded
 from site_builder.results.values import is_number
 
 _FEW_VALUES = 50
+# What pandas takes as missing among numbers. A column with another such word is read again as text.
+_MISSING = ["", *(mark + w for w in ("nan", "NaN", "NA", "N/A", "null") for mark in ("", QUOTED))]
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _MEASURED = re.compile(r"\.\d{6}")  # more decimals than anyone gives a column's name
 
@@ -28,7 +33,8 @@ class Grid:
     """A CSV file's rows under its header, without empty ones, comments and repeats of the header.
 
     `cells` has a column for each name in `header`, and `lines` each row's line in the file. `basis`
-    holds the notices about the file, and `if_counted` any doubt about how many rows it has.
+    holds the notices about the file, and `if_counted` any doubt about how many rows it has. Rows
+    under a later header that has the same names in another order are put in the first one's order.
 
     Cells stay as they are spelt. Only in a large file, and unless it is read `as_text`, are columns
     of measurements numbers already.
@@ -46,20 +52,49 @@ class Grid:
         body = io.BytesIO(self.data)
         for _ in range(self.first_line - 1):
             body.readline()
-        self.start = body.tell()
-        self.cells = self._parse(body, as_text or layout.is_whole)
+        self.start = body.tell()  # where the rows begin in `data`
+        self.cells = self._parse(as_text or layout.is_whole)
         self.lines = self._lines()
-        kept = np.flatnonzero(~self._skipped())
-        if len(kept) < len(self.lines):
-            self.lines, self.cells = self.lines[kept], [_taken(c, kept) for c in self.cells]
+        self.cells = [_stripped(cells) for cells in self.cells]
+        self._keep(~self._spacing())
         for cells in self.cells[len(self.header) :]:
             if (filled := where(cells, bool)).any():
                 raise self._too_wide(int(self.lines[filled.argmax()]))
+        self._lines_ending_blank = self.lines[_blank(self.cells[self._named_width - 1])]
+        self._follow_later_headers()
+
+    def short_rows(self) -> Mask:
+        """Which rows have too few cells to reach the header's last name."""
+        short = np.isin(self.lines, self._lines_ending_blank)
+        lines = self.lines[short].tolist()
+        short[short] = [self._width_at(line) < self._named_width for line in lines]
+        return short
 
     def texts(self, position: int) -> NDArray[np.object_]:
         """Each row's text in the column at this position, which must have been read as text."""
         cells = self.cells[position]
         return np.array(cells.values, dtype=object)[cells.codes]
+
+    @cached_property
+    def _named_width(self) -> int:
+        """How many cells the header has up to its last name."""
+        return max((at + 1 for at, title in enumerate(self.header) if title), default=1)
+
+    @cached_property
+    def _raw_lines(self) -> list[bytes]:
+        """The lines from `first_line` on."""
+        return self.data[self.start :].split(b"\n")
+
+    def _width_at(self, line: int) -> int:
+        """How many cells the row at this line has. pandas fills a short row without a word."""
+        first, separator = line - self.first_line, self.layout.separator
+        if b'"' not in self._raw_lines[first]:
+            return self._raw_lines[first].count(separator.encode()) + 1
+        rest = (self._raw_lines[at].decode() for at in range(first, len(self._raw_lines)))
+        try:
+            return len(next(csv.reader(rest, delimiter=separator, skipinitialspace=True)))
+        except csv.Error as error:
+            raise InputError(self.name, f"invalid CSV: {error}.", line=line) from None
 
     def _doubt_the_header(self) -> None:
         """Give notice of a header of numbers, which may be years or a first row of data."""
@@ -90,17 +125,28 @@ class Grid:
             self._advise(self.first_line, "if this row gives units or more names, remove it.")
             self.if_counted |= doubt(Cause.ROWS, why, mild=True)
 
-    def _parse(self, body: io.BytesIO, as_text: bool) -> list[Coded]:
+    def _parse(self, as_text: bool) -> list[Coded]:
         sample = self.layout.sample
         width = max(map(len, [self.header, *sample]))
-        kinds = {at: "object" if as_text else _kind(sample, at) for at in range(width)}
+        kinds = {at: "object" if as_text else _dtype(sample, at) for at in range(width)}
+        frame = self._read(kinds)
+        # Further down, a column that began with numbers may hold text, such as a second header.
+        mixed = [at for at, kind in kinds.items() if not kind and frame[at].dtype.kind not in "if"]
+        if mixed:
+            frame = self._read(kinds | dict.fromkeys(mixed, "object"))
+        return [_coded(frame[at], _texts_at(sample, at)) for at in range(width)]
+
+    def _read(self, kinds: dict[int, str | None]) -> pd.DataFrame:
+        """The rows, with each column as the dtype in `kinds`. For None, pandas chooses."""
+        body = io.BytesIO(self.data)
+        body.seek(self.start)
         missing: dict[Any, list[str]] = {at: _MISSING for at, kind in kinds.items() if not kind}
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-                frame = pd.read_csv(
+                return pd.read_csv(
                     body,
                     sep=self.layout.separator,
-                    names=range(width),
+                    names=list(kinds),
                     dtype={at: kind for at, kind in kinds.items() if kind},
                     keep_default_na=False,
                     na_values=missing,
@@ -115,30 +161,42 @@ class Grid:
             row = re.search(r"starting at row (\d+)", str(error))
             line = self.first_line + int(row[1]) if row else None
             raise InputError(self.name, "a quote opens here and never closes.", line=line) from None
-        return [_coded(series) for _, series in frame.items()]
 
     def _lines(self) -> Positions:
-        """Each row's line in the file. It then strips the cells, whose line breaks it counted."""
+        """Each row's line in the file, which allows for line breaks inside quoted cells."""
         heights = np.ones(len(self.cells[0]), np.intp)
         for cells in self.cells:
             if cells.codes is not None and any(breaks := [t.count("\n") for t in cells.values]):
                 heights += np.array(breaks)[cells.codes]
-        self.cells = [_stripped(cells) for cells in self.cells]
         return self.first_line + np.cumsum(heights) - heights
 
-    def _skipped(self) -> Mask:
-        """Which rows are empty, comments, or the header again, as appending runs leaves it."""
-        first, *rest = blanks = [where(cells, lambda text: not text) for cells in self.cells]
-        alone = reduce(np.logical_and, rest, np.ones_like(first))
-        comments = alone & where(self.cells[0], is_comment)
-        names = zip(self.cells, self.header, strict=False)
-        repeats = reduce(np.logical_and, (where(cells, name.__eq__) for cells, name in names))
-        empty = reduce(np.logical_and, blanks)
-        return comments | repeats | (self._padding(empty) if empty.any() else empty)
+    def _keep(self, rows: Mask) -> None:
+        if not rows.all():
+            kept = np.flatnonzero(rows)
+            self.lines, self.cells = self.lines[kept], [cells.take(kept) for cells in self.cells]
 
-    def _padding(self, empty: Mask) -> Mask:
-        """Which empty rows only space the file. In one column, that is how a gap is written."""
-        text = self.data[self.start :].split(b"\n")
+    def _follow_later_headers(self) -> None:
+        """Drop the headers that appended runs leave, and read the rows under each by name."""
+        width = self._named_width
+        try:
+            is_header, columns = align_sections(self.header[:width], self.cells[:width])
+        except OtherColumns as error:
+            message = "this second header names other columns. Put its rows in a file of their own."
+            raise InputError(self.name, message, line=int(self.lines[error.row])) from None
+        self.cells[:width] = columns
+        self._keep(~is_header)
+
+    def _spacing(self) -> Mask:
+        """Which rows are comments, or empty rows that are no data."""
+        first, *rest = blanks = list(map(_blank, self.cells))
+        is_alone = reduce(np.logical_and, rest, np.ones_like(first))
+        comments = is_alone & where(self.cells[0], is_comment)
+        empty = reduce(np.logical_and, blanks)
+        return comments | (self._skipped_among(empty) if empty.any() else empty)
+
+    def _skipped_among(self, empty: Mask) -> Mask:
+        """Which empty rows are skipped. In a file of one column, one may be a missing value."""
+        text = self._raw_lines
         bare = empty.copy()
         bare[empty] = [not text[at].strip() for at in self.lines[empty] - self.first_line]
         is_inside = np.logical_or.accumulate(~empty[::-1])[::-1]
@@ -159,46 +217,46 @@ class Grid:
         self.basis |= Basis.of(Advice(Concern.DOUBTFUL_ROWS, message, place(self.name, line)))
 
 
-_MISSING = ["", "nan", "NaN", "NA", "N/A", "null"]  # Other spellings take the slower way.
-
-
 def _is_numeral(text: str) -> bool:
     return bool(text) and all(is_number(cell_value(part)) for part in text.split())
 
 
-def _kind(sample: list[list[str]], position: int) -> str:
-    """The dtype to ask pandas for. It is "", to let pandas choose, for many different numbers."""
-    texts = {cells[position] for cells in sample if position < len(cells)}
+def _texts_at(sample: list[list[str]], position: int) -> set[str]:
+    return {cells[position] for cells in sample if position < len(cells)}
+
+
+def _dtype(sample: list[list[str]], position: int) -> str | None:
+    """The dtype to ask pandas for, or None to let it parse many numbers that are spelt alike."""
+    texts = _texts_at(sample, position)
     if len(texts) <= _FEW_VALUES:
         return "category"
     # Beside decimal commas, 1.200 may be a count.
-    is_plain = not all(GROUPED.fullmatch(text) for text in texts if "." in text and text[0] != "0")
-    is_plain = is_plain or not any("," in cell for cells in sample[:50] for cell in cells)
+    points = [text for text in texts if "." in text and text[0] != "0"]
+    has_commas = any("," in cell for cells in sample[:_FEW_VALUES] for cell in cells)
+    may_be_grouped = has_commas and all(map(GROUPED.fullmatch, points))
     is_numeric = all(value is None or is_number(value) for value in map(cell_value, texts))
-    return "" if is_plain and is_numeric else "object"
+    return None if is_numeric and not may_be_grouped and not are_uneven(list(texts)) else "object"
 
 
-def _coded(series: "pd.Series[Any]") -> Coded:
+def _coded(series: "pd.Series[Any]", sample: set[str]) -> Coded:
     if series.dtype.kind in "if":
-        return Coded(series.to_numpy())
+        return Coded(series.to_numpy(), decimals=max(map(padding_of, sample), default=0))
     is_coded = series.dtype == "category"
     codes, values = (
         (series.cat.codes.to_numpy(), series.cat.categories) if is_coded else pd.factorize(series)
     )
-    # The code -1 marks a cell that a short row lacks, and picks the last value.
-    return Coded([*map(str, values.tolist()), *[""] * bool((codes < 0).any())], codes)
+    texts = list(map(str, values.tolist()))
+    if (codes < 0).any():  # The code -1 marks a cell that a short row lacks.
+        codes, texts = np.where(codes < 0, len(texts), codes.astype(np.intp)), [*texts, ""]
+    return Coded(texts, codes)
+
+
+def _blank(cells: Coded) -> Mask:
+    return where(cells, lambda text: not text)
 
 
 def _stripped(cells: Coded) -> Coded:
     return cells if cells.codes is None else Coded([t.strip() for t in cells.values], cells.codes)
-
-
-def _taken(cells: Coded, rows: Positions) -> Coded:
-    """The cells of these rows, without the values that only the other rows had."""
-    if cells.codes is None:
-        return Coded(np.asarray(cells.values)[rows])
-    codes, used = pd.factorize(cells.codes[rows])
-    return Coded([cells.values[code] for code in used], codes)
 
 
 def where(cells: Coded, test: Callable[[str], bool]) -> Mask:

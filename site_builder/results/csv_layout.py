@@ -13,11 +13,12 @@ from site_builder.results.values import numeral
 
 Cell = int | float | bool | str | None
 
+QUOTED = "\ufdd0"  # marks a word that was in quotes. Unicode reserves it for internal use.
 _SEPARATORS = "\t;,|"
 _HEAD_BYTES = 2**20
 _TITLE_LINES = 50
 _SAMPLE_LINES = 2000
-_WORDS: dict[str, Cell] = {
+WORDS: dict[str, Cell] = {
     **dict.fromkeys(["", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "#div/0!", "#num!"]),
     **{word: float(word) for word in ["inf", "+inf", "-inf", "infinity", "-infinity"]},
     "true": True,
@@ -68,8 +69,8 @@ def find_layout(
 def cell_value(text: str) -> Cell:
     """What a cell's text stands for: a number, a truth value, None if missing, or the text."""
     folded = text.lower().replace("−", "-")
-    if folded in _WORDS:
-        return _WORDS[folded]
+    if folded in WORDS:
+        return WORDS[folded]
     return text if (number := numeral(text)) is None else number
 
 

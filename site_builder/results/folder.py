@@ -1,7 +1,5 @@
 """`results`: the results folders as nested names. A file is parsed when it is first read."""
 
-import filecmp
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,15 +13,15 @@ from site_builder.project.formats import KINDS, is_primary, is_result
 from site_builder.project.manifest import Manifest
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import Advice, Basis, Read, Source, reading
+from site_builder.results.copies import possible_copies
 from site_builder.results.loading import load_result
 from site_builder.results.stored import traced_file, unshared
+from site_builder.results.suspect_rows import SuspectRow, is_summary_label
 from site_builder.results.values import Traced, as_key, resting_on, stored_name
 
 # Files that stand in for results: a rerun's, or the previous ones while a run is under way.
 # None means that the result does not exist yet.
 StandIns = Mapping[str, Path | None]
-# Names for a copy of one run among others.
-_ALIAS = re.compile(r"(best|current|last|latest)([\W_][a-z]+)?", re.IGNORECASE)
 
 
 class NotRun(Exception):
@@ -41,6 +39,7 @@ class ResultFiles:
     replaced: StandIns
     on_read: Callable[[str], None] = lambda path: None  # told the path whenever a file is read
     loaded: dict[str, Any] = field(default_factory=dict)  # each entry's value, or its error
+    _listings: dict[tuple[str, ...], "_Listing"] = field(default_factory=dict, init=False)
 
     def locate(self, path: str) -> Path:
         """The file to open for a path from the root, which may be a stand-in.
@@ -71,13 +70,20 @@ class ResultFiles:
             self.on_read(entry)
         return unshared(loaded)
 
+    def listing(self, *paths: str) -> "_Listing":
+        """What these folders hold between them. It is looked up once."""
+        folders = tuple(path.rstrip("/") for path in paths)
+        if folders not in self._listings:
+            self._listings[folders] = _Listing(self, folders)
+        return self._listings[folders]
+
     def _load(self, entry: str) -> Any:
         path = entry.rstrip("/")
         try:
             file = self.locate(path)
             if entry.endswith("/"):
                 return Folder(self, [path])
-            return traced_file(load_result(file, path), self.source(path))
+            return traced_file(load_result(file, path, keep_spelling=True), self.source(path))
         except ClaimbookError as error:
             return error
 
@@ -91,7 +97,7 @@ class Folder(Traced, Mapping[str, Any]):
 
     def __init__(self, files: ResultFiles, paths: Sequence[str]) -> None:
         self.paths, self._files = paths, files
-        self._listing = _Listing(files, paths)
+        self._listing = files.listing(*paths)
 
     def __getitem__(self, name: str) -> Any:
         entries = self._listing.names[self._stored(name) or name]
@@ -123,6 +129,10 @@ class Folder(Traced, Mapping[str, Any]):
     def listing_basis(self) -> Basis:
         """What the folder's rows rest on, taken together."""
         return self.basis | self._listing.basis
+
+    def suspect_rows(self) -> list[SuspectRow]:
+        """The entries that count as rows, though they may be no runs."""
+        return self._listing.suspects
 
     def why_not(self, name: str) -> str:
         """Why a file or folder of this name here is not a result, or "" if there is none."""
@@ -193,41 +203,62 @@ class _Listing:
             Advice(Concern.DOUBTFUL_ROWS, f"is not among the folder's rows: {why}.", entry)
             for entry, why in self._left_out.items()
         )
-        return Basis.of(*advice, *[Read(frozenset(sources))] * bool(sources))
+        return Basis.of(*advice, Read(frozenset(sources))) if sources else Basis.of(*advice)
+
+    @cached_property
+    def suspects(self) -> list[SuspectRow]:
+        """The rows that hold no result, may be copies, or are named as summaries."""
+        names = {entry: self.name(entry) for entry in self.rows}
+        empty = [names[entry] for entry in self.rows if not self._holds_a_result(entry)]
+        summaries = [name for name in names.values() if is_summary_label(name)]
+        return [
+            *(SuspectRow("key", name, "is a folder that holds no result") for name in empty),
+            *possible_copies({name: self._result_files(entry) for entry, name in names.items()}),
+            *(SuspectRow("key", name, "may sum up the others") for name in summaries),
+        ]
 
     @cached_property
     def _left_out(self) -> dict[str, str]:
         """The entries that are not rows, each with the reason."""
-        primary = {entry for entry in self.entries if entry.endswith("/") or is_primary(entry)}
-        left_out = {
-            e: "JSON, CSV or folders lie beside it" for e in self.entries if e not in primary
+        files = [entry for entry in self.entries if not entry.endswith("/")]
+        folders = [entry for entry in self.entries if entry.endswith("/")]
+        has_runs_in_folders = any(map(self._holds_a_result, folders))
+        left_out: dict[str, str] = {}
+        if files and not has_runs_in_folders:  # Beside runs in folders, it may be a run that died.
+            left_out |= dict.fromkeys(folders, "it holds no result")
+        if has_runs_in_folders or any(map(is_primary, files)):
+            others = (entry for entry in files if not is_primary(entry))
+            left_out |= dict.fromkeys(others, "JSON, CSV or folders lie beside it")
+        return left_out | self._links([entry for entry in self.entries if entry not in left_out])
+
+    def _links(self, entries: list[str]) -> dict[str, str]:
+        """The entries that are links to the same file or folder as another, each with a reason."""
+        links = [entry for entry in entries if (self._root / entry).is_symlink()]
+        if not links:
+            return {}
+        targets = {(self._root / e).resolve(): e for e in entries if e not in links}
+        originals = {
+            link: targets.setdefault((self._root / link).resolve(), link) for link in links
         }
-        left_out = left_out if primary else {}
-        files = {entry: self._root / entry for entry in self.entries if entry not in left_out}
-        aliases = {e for e, file in files.items() if file.is_symlink() or _is_alias(e)}
-        originals = {file.resolve(): entry for entry, file in files.items() if entry not in aliases}
-        for entry in sorted(aliases, key=lambda entry: (files[entry].is_symlink(), entry)):
-            file = files[entry]
-            twin = originals.get(file.resolve())
-            if not twin and _is_alias(entry):
-                twin = next((e for f, e in originals.items() if _is_copy(file, f)), None)
-            if twin and (file.is_symlink() or not _is_alias(twin)):
-                left_out[entry] = f"it repeats {_full_name(twin)}"
-            else:
-                originals[file.resolve()] = entry
-        return left_out
+        return {
+            link: f"it repeats {_full_name(original)}"
+            for link, original in originals.items()
+            if original != link
+        }
 
+    def _holds_a_result(self, entry: str) -> bool:
+        """Whether it is a result file, or a folder with one at any depth, present or declared."""
+        if not (entry.endswith("/") and (self._root / entry).exists()):
+            return True
+        inner = self._files.listing(entry)
+        return any(map(inner._holds_a_result, inner.entries))
 
-def _is_alias(entry: str) -> bool:
-    return bool(_ALIAS.fullmatch(_stem(entry)))
-
-
-def _is_copy(path: Path, original: Path) -> bool:
-    """Whether two files have the same bytes, or a folder's result files are all in the other."""
-    if not path.is_dir():
-        return path.is_file() and original.is_file() and filecmp.cmp(path, original, shallow=False)
-    files = [file for file in path.iterdir() if is_result(file.name)]
-    return bool(files) and all(_is_copy(file, original / file.name) for file in files)
+    def _result_files(self, entry: str) -> list[Path]:
+        """The entry's file, or those of a folder's rows at any depth."""
+        if not entry.endswith("/"):
+            return [self._files.replaced.get(entry) or self._root / entry]
+        inner = self._files.listing(entry)
+        return [file for row in inner.rows for file in inner._result_files(row)]
 
 
 def _full_name(entry: str) -> str:

@@ -13,10 +13,11 @@ _YAML_LIMIT_MB = 10
 _BINARY_LIMIT_MB = 1000
 
 
-def load_result(path: Path, name: str) -> Any:
+def load_result(path: Path, name: str, *, keep_spelling: bool = False) -> Any:
     """Read a result file as plain data, or as a `Sheet` if the format has columns.
 
-    `name` gives the format, and is what an `InputError` calls the file.
+    `name` gives the format, and is what an `InputError` calls the file. With `keep_spelling`, a
+    YAML file's floats know how they are spelt, as the columns of a CSV file always do.
     """
     match format_of(name):
         case Format.JSON:
@@ -30,7 +31,8 @@ def load_result(path: Path, name: str) -> Any:
         case Format.YAML:
             from site_builder.results.yaml_file import parse_yaml
 
-            return parse_yaml(read_text(path, name, limit_mb=_YAML_LIMIT_MB), name)
+            text = read_text(path, name, limit_mb=_YAML_LIMIT_MB)
+            return parse_yaml(text, name, keep_spelling=keep_spelling)
         case _:
             return _load_binary(path, name)
 

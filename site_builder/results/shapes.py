@@ -9,6 +9,7 @@ import numpy as np
 from site_builder.results.basis import Basis
 from site_builder.results.column import Column
 from site_builder.results.folder import Folder
+from site_builder.results.suspect_rows import SuspectRow
 from site_builder.results.table import Columnar, Name, Store, Table, listed, stacked
 from site_builder.results.values import (
     Null,
@@ -39,7 +40,7 @@ def as_table(data: Any, asked: Collection[Name] = ()) -> Table:
         return _keyed((_entry(key, value) for key, value in entries.items()), data)
     by_file = any(str(name).partition(".")[0] in arrays for name in asked)
     if isinstance(data, Folder) and not by_file and _are_tables(entries.values()):
-        rows = stacked([_with_key(key, table) for key, table in entries.items()])
+        rows = stacked([_with_key(key, table, data) for key, table in entries.items()])
         return rows.having(basis=rows.basis | data.listing_basis)
     return _transposed({str(key): value for key, value in entries.items()}, arrays, data)
 
@@ -51,12 +52,18 @@ def as_values(data: Any, name: Name = None) -> Table:
     return as_table(data, [name]).cells(name)
 
 
-def as_rows(data: Any) -> Table:
-    """Any shape as a list of objects. Inner lists are keyed by position, bare items by `value`."""
+def as_rows(data: Any, including: Any = ()) -> Table:
+    """Any shape as a list of objects. Inner lists are keyed by position, bare items by `value`.
+
+    `including` gives the labels of rows that are observations, though they raised a doubt.
+    """
     table = as_table(data)
-    if isinstance(table.store, Columnar) or all(isinstance(item, Mapping) for item in table):
-        return table
-    return Table.of(map(as_row, table), table.basis)
+    if not (isinstance(table.store, Columnar) or all(isinstance(row, Mapping) for row in table)):
+        table = Table.of(map(as_row, table), table.basis)
+    labels = list(including) if is_list(including) else [including]
+    if not all(isinstance(label, str) for label in labels):
+        raise TypeError('`including` takes a row\'s label, or a list such as ["mean", "median"]')
+    return table.having(confirmed=table.confirmed.union(labels)) if labels else table
 
 
 def as_row(item: Any) -> Mapping[Any, Any]:
@@ -68,7 +75,10 @@ def as_row(item: Any) -> Mapping[Any, Any]:
 
 
 def _keyed(rows: Iterable[Object], data: object) -> Table:
-    return Table.of(rows, _basis(data)).having(is_keyed=True)
+    table = Table.of(rows, _basis(data)).having(is_keyed=True)
+    if isinstance(data, Folder):
+        table.store.suspects = data.suspect_rows
+    return table
 
 
 def _basis(data: object) -> Basis:
@@ -99,11 +109,16 @@ def _entry(key: Any, value: Any, *, whole: bool = False) -> Object:
     return row
 
 
-def _with_key(key: str, table: Table) -> Table:
+def _with_key(key: str, table: Table, folder: Folder) -> Table:
     if table.has("key"):
         return table
     store = Columnar(len(table), {"key": partial(_repeated, key, len(table))}, base=table)
+    store.suspects = partial(_suspects_with_key, key, folder)
     return Table(store, table.basis)
+
+
+def _suspects_with_key(key: str, folder: Folder) -> list[SuspectRow]:
+    return [suspect for suspect in folder.suspect_rows() if suspect.label == key]
 
 
 def _repeated(value: Any, size: int) -> Column:

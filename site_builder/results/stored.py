@@ -2,16 +2,14 @@
 
 import math
 import sys
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from site_builder.errors import place
 from site_builder.results.basis import (
-    NOTHING,
     Basis,
     Cause,
     Cell,
@@ -20,43 +18,13 @@ from site_builder.results.basis import (
     doubt,
     reading,
 )
-from site_builder.results.column import ABSENT, Column, Positions, states_of, typed_array
-from site_builder.results.table import Columnar, Name, Store, Table
-from site_builder.results.table import field as field_of
-from site_builder.results.values import Float, Int, Null, Object, Text, Traced, Truth
+from site_builder.results.column import ABSENT, CellState, Column, states_of, typed_array
+from site_builder.results.sheet import SHORT_ROW, Coded
+from site_builder.results.sheet import Sheet as Sheet
+from site_builder.results.table import Columnar, Name, Store, Table, field
+from site_builder.results.values import Float, Int, Null, Object, Text, Traced, Truth, plain, spelt
 
 _LONGEST_NAME = 80
-
-
-@dataclass(frozen=True)
-class Coded:
-    """A column of plain values, which may be stored as distinct values and each row's index."""
-
-    values: Sequence[Any] | NDArray[Any]
-    codes: NDArray[Any] | None = None  # None if there is a value for each row
-
-    def __len__(self) -> int:
-        return len(self.values if self.codes is None else self.codes)
-
-    def __getitem__(self, position: int) -> Any:
-        value = self.values[position if self.codes is None else self.codes[position]]
-        return value.item() if isinstance(value, np.generic) else value
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """The plain data of a file that is in columns, such as CSV or Parquet."""
-
-    size: int  # rows
-    columns: dict[str, Coded]
-    lines: Positions | None = None  # each row's line, in a CSV file
-    basis: Basis = field(default=NOTHING)  # the reader's notices about the file
-    if_counted: Basis = field(default=NOTHING)  # any doubt about the number of rows
-
-    def rows(self) -> list[dict[str, Any]]:
-        """The data as a dict for each row."""
-        columns = self.columns.items()
-        return [{name: cells[row] for name, cells in columns} for row in range(self.size)]
 
 
 def traced_file(data: Any, source: Source) -> Any:
@@ -87,7 +55,7 @@ def _traced(data: Any, source: Source, basis: Basis) -> Any:
     else:
         value = _number(data)
         if math.isfinite(value):
-            basis = basis.plus(Mark.NUMBER, Cell(source, data))
+            basis = basis.plus(Mark.NUMBER, Cell(source, plain(data)))
         else:
             state = "missing" if math.isnan(value) else "infinite"
             basis = basis.plus(Mark.NUMBER) | doubt(Cause.MISSING, f"{source} is {state}")
@@ -99,7 +67,7 @@ def _number(data: float | None) -> Int | Float:
     if data is None:
         return Null("nan")
     if isinstance(data, float):
-        return Float(data)
+        return spelt(data, data.spelling) if isinstance(data, Float) else Float(data)
     return Int(data) if abs(data) <= sys.float_info.max else Float("inf" if data > 0 else "-inf")
 
 
@@ -128,7 +96,9 @@ class _Listed(Store):
                 return super()._load(name)
         else:
             return super()._load(name)
-        return _column(Coded(values), lambda at: field_of(self.item(at), name), self._basis)
+        if Float in set(map(type, values)):  # Only the cells themselves know their spellings.
+            return super()._load(name)
+        return _column(Coded(values), lambda at: field(self.item(at), name), self._basis)
 
 
 def _sheet(sheet: Sheet, source: Source, basis: Basis) -> Table:
@@ -136,11 +106,22 @@ def _sheet(sheet: Sheet, source: Source, basis: Basis) -> Table:
         line = None if sheet.lines is None else int(sheet.lines[position])
         return source.child(position)._replace(line=line)
 
+    def cell(name: str, position: int) -> Any:
+        cells, origin = sheet.columns[name], row_source(position).child(name)
+        if sheet.short_rows is not None and sheet.short_rows[position]:
+            why = f"the row at {place(origin.file, origin.line)} {SHORT_ROW}"
+            return Null("nan").having(basis=basis | doubt(Cause.ROWS, why), origin=origin)
+        if isinstance(value := cells[position], float) and math.isfinite(value):
+            value = spelt(value, cells.spelling(position))
+        return _traced(value, origin, basis)
+
     def column(name: str) -> Column:
         cells = sheet.columns[name]
-        return _column(
-            cells, lambda at: _traced(cells[at], row_source(at).child(name), basis), basis
-        )
+        if sheet.short_rows is None:
+            return _column(cells, partial(cell, name), basis)
+        made = _column(cells.blanked(sheet.short_rows), partial(cell, name), basis)
+        made.states[sheet.short_rows] = CellState.UNREAD
+        return made
 
     columns = {name: partial(column, name) for name in sheet.columns}
     store = Columnar(sheet.size, columns, source=row_source, any_case=sheet.lines is not None)
@@ -159,4 +140,4 @@ def _column(cells: Coded, cell: Callable[[int], Any], basis: Basis) -> Column:
     shared = basis.plus(*(mark for kind, mark in marks.items() if kind in kinds))
     if cells.codes is not None:
         array, states = array[cells.codes], states[cells.codes]
-    return Column.of_array(array, states, cell, shared)
+    return Column(array, states, cell, shared, padding=cells.padding())

@@ -13,6 +13,7 @@ import numpy as np
 from site_builder.errors import suggest
 from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Read, Source, doubt
 from site_builder.results.column import Column, Positions
+from site_builder.results.suspect_rows import SuspectRow
 from site_builder.results.values import (
     Absent,
     Null,
@@ -39,6 +40,8 @@ class Store:
     def __init__(self, size: int, item: Callable[[int], Any]) -> None:
         self.size, self.item = size, item
         self._columns: dict[Name, Column | None] = {}
+        self.sources: list[Table] = []  # the tables that a filter made these rows from
+        self.suspects: Callable[[], list[SuspectRow]] = list  # those of the folder that it lists
 
     def column(self, name: Name) -> Column | None:
         """One field of every row, or None if no row has it."""
@@ -63,7 +66,8 @@ class Table(Traced, MutableSequence[Any]):
 
     why_empty = ""  # Set where having no rows may be a mistake, though it is a fair count.
     is_keyed = False  # Its order is that of a folder's files or an object's keys.
-    if_ordered = NOTHING  # A doubt about the order alone. A mild one only excuses a broken trend.
+    if_ordered = NOTHING  # a doubt about the order of the rows, and about nothing else
+    confirmed: frozenset[str] = frozenset()  # labels of suspect rows that the author has counted
 
     def __init__(self, store: Store, basis: Basis = NOTHING, origin: Source | None = None) -> None:
         self.store, self.basis, self.origin = store, basis, origin
@@ -91,7 +95,7 @@ class Table(Traced, MutableSequence[Any]):
     @property
     def if_placed(self) -> Basis:
         """Any doubt about the order, to add to a result that takes a row by its position."""
-        return Basis(fact for fact in self.if_ordered.doubts if not fact.mild)
+        return self.if_ordered
 
     def take(self, positions: Positions, basis: Basis = NOTHING) -> "Table":
         """The rows at these positions. `basis` is what the choice of them rests on."""
@@ -207,6 +211,7 @@ class Columnar(Store):
     ) -> None:
         super().__init__(size, self._row)
         self._makers, self._base, self._source = columns, base, source
+        self.sources = [] if base is None else [base]
         self.any_case = any_case or bool(base is not None and getattr(base.store, "any_case", 0))
 
     @cached_property
@@ -243,29 +248,36 @@ class _Stacked(Store):
     """The rows of several tables, one after another."""
 
     def __init__(self, tables: list[Table]) -> None:
-        self.tables = tables
         self._starts = np.cumsum([0, *map(len, tables)])
         super().__init__(int(self._starts[-1]), self._item)
+        self.sources = tables
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for table in self.tables for name in table.store.names))
+        return list(dict.fromkeys(name for table in self.sources for name in table.store.names))
 
     def _item(self, position: int) -> Any:
         part = int(np.searchsorted(self._starts, position, side="right")) - 1
-        return self.tables[part].row(position - int(self._starts[part]))
+        return self.sources[part].row(position - int(self._starts[part]))
 
     def _load(self, name: Name) -> Column | None:
-        if not all(table.has(name) for table in self.tables):
+        if not all(table.has(name) for table in self.sources):
             return super()._load(name)
-        parts = [table.column(name) for table in self.tables]
+        parts = [table.column(name) for table in self.sources]
         kinds = {"n" if part.is_numeric else part.array.dtype.kind for part in parts}
         arrays = [part.array if len(kinds) == 1 else part.array.astype(object) for part in parts]
-        return Column.of_array(
+        padding = np.concatenate(
+            [
+                np.zeros(len(part), np.int8) if part.padding is None else part.padding
+                for part in parts
+            ]
+        )
+        return Column(
             np.concatenate(arrays),
             np.concatenate([part.states for part in parts]),
             lambda position: field(self.item(position), name),
             Basis.joint(part.shared for part in parts),
+            padding=padding if padding.any() else None,
         )
 
 
@@ -311,7 +323,8 @@ def field(row: Any, name: Name) -> Any:
 
 def _parts(table: Table) -> list[Table]:
     store = table.store
-    return store.tables if isinstance(store, _Stacked) and table.chosen is None else [table]
+    is_whole_stack = isinstance(store, _Stacked) and table.chosen is None and not table.confirmed
+    return store.sources if is_whole_stack else [table]
 
 
 def _names(row: Mapping[Any, Any]) -> Iterable[Any]:

@@ -12,7 +12,7 @@ from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Source, dou
 ESTIMATE_KEYS = ("value", "low", "high")
 # A leading zero marks an identifier such as 007, which stays text.
 _INTEGER = re.compile(r"[+-]?(0|[1-9]\d{0,99})")
-_DECIMAL = re.compile(r"[+-]?(?!0\d)(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
+_DECIMAL = re.compile(r"[+-]?(?!0\d)(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?")
 
 
 class Traced:
@@ -40,7 +40,10 @@ class Int(Traced, int):
 
 
 class Float(Traced, float):
-    pass
+    spelling = ""  # as in the CSV or YAML file that it is stored in, such as "1.10"
+
+    def __repr__(self) -> str:
+        return self.spelling or float.__repr__(self)
 
 
 class Null(Float):
@@ -220,6 +223,18 @@ def source_of(value: object) -> Source | None:
     return origin if isinstance(origin, Source) else None
 
 
+def spelt(number: float, spelling: str) -> Float:
+    """A number that remembers how a file spells it."""
+    value = Float(number)
+    value.spelling = spelling.replace("−", "-")
+    return value
+
+
+def spelling_of(value: object) -> str:
+    """How a CSV or YAML file spells this float, or "" for any other value."""
+    return value.spelling if isinstance(value, Float) else ""
+
+
 def quantity_of(value: object) -> Hashable:
     """What identifies a number through typed shifts and scalings, or None if it is all typed.
 
@@ -243,11 +258,13 @@ def plain(value: Any) -> Any:
 
 
 def numeral(text: str) -> float | None:
-    """The number that a text spells, or None. "007" is an identifier, and spells none."""
+    """The number that a text spells, or None. "007" spells none, nor does "12e999" fit a float."""
     folded = text.lower().replace("−", "-")
     if _INTEGER.fullmatch(folded):
         return int(folded)
-    return float(folded) if _DECIMAL.fullmatch(folded) else None
+    if _DECIMAL.fullmatch(folded) and math.isfinite(number := float(folded)):
+        return number
+    return None
 
 
 def is_number(value: object) -> TypeGuard[float]:

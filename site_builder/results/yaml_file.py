@@ -7,7 +7,7 @@ import yaml
 
 from site_builder.errors import InputError
 from site_builder.results.json_file import MAX_DEPTH
-from site_builder.results.values import numeral
+from site_builder.results.values import numeral, spelt
 
 MAX_VALUES = 2_000_000  # with aliases expanded
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -19,12 +19,15 @@ _WORDS: dict[str, Any] = {
 _STANDARD = "tag:yaml.org,2002:"
 
 
-def parse_yaml(text: str, name: str) -> Any:
-    """Parse a YAML document, or a list of several. Python objects in it raise `InputError`."""
+def parse_yaml(text: str, name: str, *, keep_spelling: bool = False) -> Any:
+    """Parse a YAML document, or a list of several. Python objects in it raise `InputError`.
+
+    With `keep_spelling`, each float is a `Float` that knows how it is spelt.
+    """
     try:
         if nests_deeper(text, MAX_DEPTH):
             raise InputError(name, f"is nested deeper than the limit of {MAX_DEPTH}.")
-        documents = list(map(_Reader(name).read, yaml.compose_all(text, LOADER)))
+        documents = list(map(_Reader(name, keep_spelling).read, yaml.compose_all(text, LOADER)))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise InputError(name, f"invalid YAML: {error.problem}.", line=line) from None
@@ -45,8 +48,8 @@ def nests_deeper(text: str, limit: int) -> bool:
 
 
 class _Reader:
-    def __init__(self, name: str) -> None:
-        self.name, self.count = name, 0
+    def __init__(self, name: str, keep_spelling: bool) -> None:
+        self.name, self.keep_spelling, self.count = name, keep_spelling, 0
 
     def read(self, node: yaml.Node, depth: int = 0) -> Any:
         self.count += 1
@@ -65,7 +68,9 @@ class _Reader:
             return node.value
         if (word := node.value.lower()) in _WORDS:
             return _WORDS[word]
-        return node.value if (number := numeral(word)) is None else number
+        if (number := numeral(word)) is None:
+            return node.value
+        return spelt(number, node.value) if self.keep_spelling and type(number) is float else number
 
     def _fields(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}

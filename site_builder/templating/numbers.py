@@ -18,6 +18,7 @@ from site_builder.results.values import (
     is_list,
     is_number,
     is_truth,
+    spelling_of,
 )
 from site_builder.templating.markup import Shown, escape, to_markdown
 from site_builder.templating.origins import traced
@@ -28,39 +29,83 @@ MISSING = "—"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻"
 _RAISED = str.maketrans("0123456789-", SUPERSCRIPTS)
 _MORE_DIGITS = 7
+_MOST_STORED_DECIMALS = 3
+_ALL_DIGITS = 17  # A float has no more.
+_TINY = 1e-6  # Below this, a number that is not 0 is scientific rather than a row of zeros.
+_PYTHON_FORMAT = re.compile(r"(\.(?P<precision>\d+))?(?P<kind>[a-zA-Z%]?)$")  # its ending
 _FORMATTED = re.compile(r"(?=[-+(\[]?\.?\d).{1,40}")  # as `format`, `~` or `join` make of numbers
 _NAMED = re.compile(r"(num|pct|pvalue)(?:\((\d{0,2})\))?")
 
 
 def general(number: float, digits: int = 4) -> str:
     """Up to `digits` significant digits, and every digit before the point."""
-    if isinstance(number, int) or 10 ** (digits - 1) <= abs(number) < 1e9:
-        return f"{round(number):d}"
-    if number and not 1e-4 <= abs(number) < 1e9:
+    is_whole = isinstance(number, int) or 10 ** (digits - 1) <= abs(number) < 1e9
+    if not is_whole and number and not 1e-4 <= abs(number) < 1e9:
         return scientific(number, digits - 1)
-    text = f"{number:z.{digits}g}"
-    # 0.99996 is not 1.
-    return general(number, digits + 1) if text == "1" and not tied(number, 1) else text
+    text = f"{round(number):d}" if is_whole else f"{number:z.{digits}g}"
+    # A ratio of 1.00004 is not 1, any more than 0.99996 is.
+    is_near_one = text == "1" and not tied(number, 1)
+    if not isinstance(number, int) and (is_near_one or _is_false_limit(float(text), number)):
+        return general(number, digits + 1)
+    return text
 
 
 def scientific(number: float, digits: int = 2) -> str:
+    """As in "1.2 × 10⁻⁵", with up to `digits` significant digits."""
     mantissa, exponent = f"{number:.{digits - 1}e}".split("e")
     return f"{float(mantissa):.{digits}g} × 10{str(int(exponent)).translate(_RAISED)}"
 
 
 def fixed(number: float, digits: int = 3) -> str:
-    return f"{number:z.{digits}f}"
+    """With `digits` decimals, or more if those would print a limit that was not reached."""
+    for decimals in range(digits, digits + _ALL_DIGITS):
+        if not _is_false_limit(round(float(number), decimals), number):
+            return f"{number:z.{decimals}f}"
+        if abs(number) < _TINY:
+            break
+    return scientific(number)
 
 
 def percent(number: float, digits: int = 1) -> str:
-    return f"{number:z.{digits}%}"
+    """As a percentage with `digits` decimals, or more if those would print 0% or 100% falsely."""
+    text = f"{number:z.{digits}%}"
+    if not _is_false_limit(float(text[:-1]) / 100, number):
+        return text
+    return f"{fixed(100 * number, digits + 1)}%"
 
 
 def p_value(number: float, digits: int = 3) -> str:
-    """0.04996 is not 0.050."""
+    """As `fixed`, but a tiny value is scientific, and 0.04996 is not rounded to the level 0.05."""
     while round(number, digits) in (0.05, 0.01) and number not in (0.05, 0.01) and digits < 8:
         digits += 1
     return scientific(number) if 0 < number < 10**-digits else fixed(number, digits)
+
+
+def _is_false_limit(rounded: float, number: float) -> bool:
+    """Whether rounding gave a limit that the number has not reached: 0, or 1 or 100 from below."""
+    if rounded == 0:
+        return number != 0
+    return abs(rounded) in (1, 100) and abs(number) < abs(rounded) and not tied(number, rounded)
+
+
+def _in_python_format(number: float, spec: str) -> str:
+    """As Python's `format`, with more digits if it would print a limit that was not reached."""
+    ending = _PYTHON_FORMAT.search(spec)
+    assert ending is not None
+    kind = ending["kind"]
+    if kind == "d":
+        if not _is_false_limit(round(number), number):
+            return format(round(number), spec)
+        return fixed(number, 0)
+    precision = ending["precision"]
+    if precision is None and not kind:
+        return format(number, spec)
+    for digits in range(int(precision or 6), int(precision or 6) + _ALL_DIGITS):
+        tail = f".{digits}{kind}"
+        rounded = float(format(number, tail).removesuffix("%")) / (100 if kind == "%" else 1)
+        if not _is_false_limit(rounded, number):
+            return format(number, spec[: ending.start()] + tail)
+    return scientific(number)
 
 
 def style_named(name: str) -> Style:
@@ -68,16 +113,19 @@ def style_named(name: str) -> Style:
     if match := _NAMED.fullmatch(name):
         styles: dict[str, Callable[..., str]] = {"num": fixed, "pct": percent, "pvalue": p_value}
         return partial(styles[match[1]], digits=int(match[2])) if match[2] else styles[match[1]]
-
-    def style(number: float) -> str:
-        return format(round(number) if name.endswith("d") else number, name)
-
     try:
-        style(1.0)
+        format(1 if name.endswith("d") else 1.0, name)
     except ValueError:
         choices = 'Use "num(3)", "pct(1)", "pvalue" or a Python format such as ".2e"'
         raise ValueError(f"{name!r} is not a format. {choices}") from None
-    return style
+    return partial(_in_python_format, spec=name)
+
+
+def prints_as_stored(number: object) -> bool:
+    """Whether it is a CSV or YAML file's float with so few decimals that it needs no rounding."""
+    spelling = spelling_of(number)
+    decimals = spelling.lower().partition("e")[0].partition(".")[2]
+    return bool(spelling) and len(decimals) <= _MOST_STORED_DECIMALS
 
 
 def style_for(*groups: Sequence[float], digits: int = 3) -> Style:
@@ -96,9 +144,18 @@ def style_for(*groups: Sequence[float], digits: int = 3) -> Style:
         most = max(0, digits - 1 - math.floor(math.log10(largest))) if largest else 0
         exact = (n for n in range(most) if all(round(x, n) == x for x in finite))
         fewest = next(exact, most)
+        fewest = max(
+            [fewest, *(_decimals_short_of_limit(x, fewest) for x in finite if abs(x) > 0.5)]
+        )
         styles = [partial(_aligned, decimals=fewest + more) for more in range(_MORE_DIGITS)]
     rivals = [(a, b) for a, b in rivals if styles[-1](a) != styles[-1](b)]
     return next((s for s in styles if all(s(a) != s(b) for a, b in rivals)), styles[0])
+
+
+def _decimals_short_of_limit(number: float, fewest: int) -> int:
+    """The decimals at which a number no longer rounds up to a limit, unless that takes too many."""
+    choices = range(fewest, fewest + _MORE_DIGITS)
+    return next((n for n in choices if not _is_false_limit(round(number, n), number)), fewest)
 
 
 def digits_for(estimate: Mapping[str, Any], style: Callable[..., str], asked: int) -> int:
@@ -133,7 +190,8 @@ def show(value: Any, style: Style | None = None) -> str:
     if is_truth(value):
         return "yes" if value else "no"
     if value is None or is_number(value):
-        return traced(_styled(value, style or general), _in_full(value), value)
+        usual = repr if prints_as_stored(value) else general
+        return traced(_styled(value, style or usual), _in_full(value), value)
     if is_estimate(value):
         return show_estimate(value, style)
     if is_list(value):

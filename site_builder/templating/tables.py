@@ -1,6 +1,5 @@
 """`table()`: any shape of result as rows of formatted cells."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -27,7 +26,6 @@ from site_builder.templating.markup import with_maths
 
 DEFAULT_ROWS = 50
 _LONGEST_LIST = 8
-_P_VALUE = re.compile(r"(^|[_. -])p[_. -]?val(ue)?s?($|[_. -])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def table(
             known = dict.fromkeys([*items.store.names, *_leaves(rows[0])])
             raise ValueError(f"the table has no column '{key}'. {suggest(key, known)}")
     cells = {key: [field(row, key) for row in rows] for key in keys}
-    shown = [_column(key, values, formats.get(key)) for key, values in cells.items()]
+    shown = [_column(values, formats.get(key)) for key, values in cells.items()]
     source = source_of(data)
     return PrintedTable(
         header=[with_maths(soft_str(labels[key])) if key in labels else str(key) for key in cells],
@@ -89,29 +87,29 @@ def _leaves(row: Mapping[Any, Any]) -> Iterator[str]:
             yield key
 
 
-def _column(key: str, values: list[Any], chosen: str | int | None) -> list[str]:
+def _column(values: list[Any], chosen: str | int | None) -> list[str]:
+    """A column's cells in the chosen format, or else as stored, or else with shared decimals."""
     if chosen is not None:
         style = numbers.style_named(f"num({chosen})" if isinstance(chosen, int) else chosen)
-    elif _P_VALUE.search(str(key)):
-        style = numbers.p_value
-    else:
-        triples = [[v[key] for key in ESTIMATE_KEYS] for v in values if is_estimate(v)]
-        groups = [[x for x in group if isinstance(x, float)] for group in [values, *triples]]
-        floats, digits = list(chain(*groups)), numbers.style_for(*groups)
-        # Counts among measurements, as in a table of settings, keep their own form.
-        return [
-            _cell(value, digits if floats and not _loose(value, floats) else None)
-            for value in values
-        ]
-    return [_cell(value, style) for value in values]
+        return [_cell(value, style) for value in values]
+    triples = [[value[key] for key in ESTIMATE_KEYS] for value in values if is_estimate(value)]
+    groups = [[x for x in group if isinstance(x, float)] for group in [values, *triples]]
+    floats = [number for number in chain(*groups) if not is_gap(number)]
+    if all(map(numbers.prints_as_stored, floats)):
+        return [_cell(value, None) for value in values]
+    shared, largest = numbers.style_for(*groups), max(map(abs, floats))
+    return [_cell(value, shared if _shares_decimals(value, largest) else None) for value in values]
 
 
-def _loose(value: Any, floats: list[float]) -> bool:
-    """Whether a cell is too unlike its column to share the column's decimals."""
+def _shares_decimals(value: Any, largest: float) -> bool:
+    """Whether a cell takes the decimals of a column with this largest float.
+
+    A count among measurements does not, nor does a number that is far smaller than the rest.
+    """
     if not is_number(value):
-        return not is_estimate(value)
-    largest = max((abs(number) for number in floats if not is_gap(number)), default=0)
-    return abs(value) > largest or (largest >= 10 and 0 < abs(value) < largest / 100)
+        return is_estimate(value)
+    is_dwarfed = largest >= 10 and 0 < abs(value) < largest / 100
+    return not (abs(value) > largest or is_dwarfed)
 
 
 def _cell(value: Any, style: numbers.Style | None) -> str:

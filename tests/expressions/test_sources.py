@@ -151,3 +151,19 @@ def test_json_results_are_filtered_without_pandas(desk):
 def test_codes_are_those_of_pandas(values):
     array = typed_array(values)
     assert codes_of(array).tolist() == pd.factorize(array, use_na_sentinel=False)[0].tolist()
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather"])
+@pytest.mark.parametrize(
+    ("index", "keys"),
+    [
+        (pd.RangeIndex(2, name="seed"), {"seed": 1}),
+        (pd.RangeIndex(100, 300, 100), {"index": 200}),
+        (pd.Index([7, 3], name="seed"), {"seed": 3}),
+        (pd.RangeIndex(2), {}),
+    ],
+)
+def test_a_pandas_index_is_a_column_unless_it_numbers_the_rows(desk, suffix, index, keys):
+    frame = pd.DataFrame({"auc": [0.7, 0.8]}, index)
+    getattr(frame, f"to_{suffix}")(desk.book.write(f"outputs/t.{suffix}", b""))
+    assert desk("R.t[1]") == {**keys, "auc": 0.8}

@@ -188,8 +188,8 @@ def test_a_column_less_itself_a_step_earlier(desk):
     assert steps["value"] == pytest.approx(-0.15)
 
 
-def test_a_folder_a_run_has_its_config_by_name_and_no_copy(desk):
-    for folder, seed in {"s0": 0, "s1": 1, "s2": 2, "best_run": 2}.items():
+def test_a_folder_a_run_has_its_config_by_name(desk):
+    for folder, seed in {"s0": 0, "s1": 1, "s2": 2}.items():
         desk.book.write(f"outputs/sweep/{folder}/metrics.json", {"acc": seed / 10})
         desk.book.write(f"outputs/sweep/{folder}/config.yaml", f"seed: {seed}")
     assert desk("R.sweep | derive(one='1') | column('config.seed')") == [0, 1, 2]

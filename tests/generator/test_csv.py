@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from site_builder.errors import InputError
@@ -28,17 +28,59 @@ CLEAN = [{"id": "007", "score": 0.5, "ok": True}, {"id": "b, c", "score": None, 
         '# made on Monday, by hand\nid,score,ok,\n007,0.5,true,\n"b, c",nan,false,\n',
         '```csv\nid,score,ok\n007,0.5,true\n"b, c",,false\n```\n',
         'id,score,ok\n007,0.5,true\nid,score,ok\n"b, c",,false\n',
+        'id,score,ok\n007,0.5,true\nOK,id,score\nfalse,"b, c",\nid,score,ok\n',
+        '"id","score","ok"\n"007","0.5","True"\n"b, c","nan","False"\n',
     ],
 )
 def test_spellings_of_one_table(text):
     assert parse_csv(text, "t.csv") == CLEAN
 
 
-def test_index_column_and_short_rows():
-    assert parse_csv(",a,b\n0,1,2\n1,3\n", "t.csv") == [
-        {"index": 0, "a": 1, "b": 2},
-        {"index": 1, "a": 3, "b": None},
-    ]
+def test_index_column():
+    assert parse_csv(",a\n0,1\n1,3\n", "t.csv") == [{"index": 0, "a": 1}, {"index": 1, "a": 3}]
+
+
+@pytest.mark.parametrize(
+    ("text", "short"),
+    [
+        ("a,b,c\n1,2,3\n1,2\n1,2,\n1\n", [1, 3]),
+        ('a;b;c\n"x;y";2\n"x\ny";2;\n"x\n;y";2\n', [0, 2]),
+        ("a,b,\n1,2,\n1,2\n\n1,\n", None),
+        ("a,b,c\n1,2,3\nc,b,a\n3,2\n,2,1\n", [1]),
+    ],
+)
+def test_a_short_row_is_told_from_one_with_empty_cells(text, short):
+    found = csv_file.parse_csv(text, "t.csv").short_rows
+    assert (found if found is None else found.nonzero()[0].tolist()) == short
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ('"null" "shift" NA', ["null", "shift", None]),
+        ('"null" "null"', ["null", "null"]),
+        ('"l2" "inf" "true"', ["l2", "inf", "true"]),
+        ('"1" "NA"', [1, None]),
+        ('"""null""" x"NA"', ['"null"', 'x"NA"']),
+        ("12e4567 0e12345 9e999", ["12e4567", "0e12345", "9e999"]),
+    ],
+)
+def test_text_that_is_spelt_as_a_value(cells, values):
+    text = "n,label\n" + "".join(f"1,{cell}\n" for cell in cells.split())
+    assert [row["label"] for row in parse_csv(text, "t.csv")] == values
+
+
+@given(st.lists(st.permutations("pqr"), min_size=1, max_size=4), st.sampled_from([1, 700]))
+@settings(max_examples=25)
+def test_appended_rows_are_read_by_their_own_header(headers, size):
+    lines, expected = [], []
+    for header in headers:
+        lines.append(",".join(header))
+        for _ in range(size):
+            at = len(expected)
+            expected.append({"p": f"run{at % 3}", "q": at / 8, "r": -at})
+            lines.append(",".join(str(expected[-1][name]) for name in header))
+    assert parse_csv("\n".join(lines), "t.csv") == expected
 
 
 @pytest.mark.parametrize("above", ["", "Losses\n\n", "```\n"])
@@ -51,6 +93,7 @@ def test_single_column(above):
     [
         ("a,b\n1,2\n3,4,5\n", "t.csv:3: has more cells"),
         ("a,b\n1,2,3\n4,5,6\n", "t.csv:2: has more cells"),
+        ("model,auc\nA,1\nmodel,loss\nB,2\n", "t.csv:3: this second header names other"),
         ("a,a\n1,2\n", "t.csv:1: two columns"),
         ('a,b\n1,"1,234"\n', "t.csv:2: the comma"),
         ("a;b\n1;0,5\n2;1.234\n", "t.csv:2: the comma"),
