@@ -3,9 +3,7 @@
 import os
 import signal
 import sqlite3
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import duckdb
 import h5py
@@ -127,10 +125,9 @@ def test_where_strace_is_refused_a_run_is_partly_traced(lab):
     refusal = lab.write("../bin/strace", "#!/bin/sh\necho Operation not permitted >&2; exit 1")
     refusal.chmod(0o755)
     env = lab.path_with(refusal.parent)
-    claimbook = Path(sys.executable).with_name("claimbook")
     lab.add("a", "import subprocess; subprocess.run(['cat', 'mkdocs.yml']); save(1)")
     lab.add("b", "os.system('git --version'); save(open('outputs/a.json').read())")
-    assert "a started cat" in lab.book.call(claimbook, "run", env=env).stdout
+    assert "a started cat" in lab.run(env=env).stdout
     assert lab.flaws("b") == {"partly traced"} and not lab.status("b").record.unseen_programs
     assert "Partly traced" in lab.page() and "strace" in lab.page()
     assert "notice: experiments/manifest.toml: a started cat" in lab.claimbook("check").stderr

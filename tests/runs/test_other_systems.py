@@ -24,13 +24,14 @@ from site_builder.errors import ClaimbookError
 from site_builder.project import atomic, file_names, git
 from site_builder.project.manifest import load_manifest, loading
 from site_builder.publish.destination import Destination
+from site_builder.runs import backup
 from site_builder.runs.running import processes, workspace
 from site_builder.runs.running.outputs import check_outputs
 from site_builder.runs.state import process_group
 from site_builder.runs.state.hashing import files_under
 from site_builder.runs.state.storage import remove
 from site_builder.runs.tracing import events, guard, programs
-from site_builder.runs.tracing.events import PYTHON, EventKind, Log
+from site_builder.runs.tracing.events import EventKind, Log, Observer
 from site_builder.runs.tracing.scope import TraceScope
 from site_builder.runs.tracing.trace import read_trace
 
@@ -112,9 +113,9 @@ def test_a_path_too_long_to_copy_is_an_error_and_no_failed_rerun(lab, monkeypatc
 @pytest.mark.parametrize(
     ("path", "name"), [(r"D:\work\a", r"D\work\a"), (r"\\lab\disk\a", r"UNC\lab\disk\a")]
 )
-def test_a_shelf_keeps_the_drive(monkeypatch, path, name):
-    monkeypatch.setattr(guard, "os", SimpleNamespace(path=ntpath))
-    assert (guard.name_on_shelf(path), guard.path_from_shelf(name)) == (name, path)
+def test_a_backup_keeps_the_drive(monkeypatch, path, name):
+    monkeypatch.setattr(backup, "os", SimpleNamespace(path=ntpath))
+    assert (backup.relative_name(path), backup.absolute_path(name)) == (name, path)
 
 
 def test_read_only_files_are_removed(book, strict_deletion):
@@ -158,7 +159,7 @@ def test_a_file_that_is_open_is_replaced_once_it_is_closed(
 def test_each_process_may_have_a_log_of_its_own(tmp_path, monkeypatch):
     for pid, when in (2, 1.0), (1, 2.0), (2, 3.0):
         monkeypatch.setattr(events, "_FILE", f"events-{pid}.jsonl")
-        with closing(Log(str(tmp_path), PYTHON)) as log:
+        with closing(Log(str(tmp_path), Observer.PYTHON)) as log:
             log.add(EventKind.READ, str(when), when=when)
     assert [event.subject for event in events.read_events(str(tmp_path))] == ["1.0", "2.0", "3.0"]
 
@@ -209,7 +210,7 @@ def test_the_root_is_known_by_another_name(lab, without_strace):
 def test_a_read_is_recorded_as_the_disk_spells_it(book, tmp_path, ignoring_case):
     for name in ("data/table.csv", "private/patient-7"):
         book.write(name, "1")
-    with closing(Log(str(tmp_path), PYTHON)) as log:
+    with closing(Log(str(tmp_path), Observer.PYTHON)) as log:
         for path in ("Data/TABLE.csv", "Data/Absent.csv", "Private/patient-7"):
             log.add(EventKind.READ, path, "fingerprint")
         log.add(EventKind.LIST, "Private", "patient-7")

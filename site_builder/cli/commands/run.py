@@ -3,15 +3,15 @@
 import argparse
 from collections import Counter
 
+from site_builder.cli import run_options
 from site_builder.errors import Exit
 from site_builder.paths import find_root
 from site_builder.project.manifest import load_manifest
-from site_builder.runs.running import options
 from site_builder.runs.state import State, survey
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.configure(parser)
+    run_options.configure(parser)
     parser.add_argument(
         "--force",
         action="store_true",
@@ -32,7 +32,7 @@ def main(args: argparse.Namespace) -> Exit:
     from site_builder.runs.running.execution import Resources
     from site_builder.runs.running.session import RunOutcome, Session
 
-    options.stop_cleanly_when_terminated()
+    run_options.stop_cleanly_when_terminated()
     session = Session(manifest, Resources(args.jobs, args.scheduler), force=args.force)
     session.run(args.names)
     statuses = survey(manifest)

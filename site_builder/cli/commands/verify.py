@@ -6,12 +6,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from site_builder.cli import run_options
 from site_builder.errors import ClaimbookError, Exit, Problems
 from site_builder.paths import find_root
 from site_builder.phrases import abridge
 from site_builder.project.formats import is_result
 from site_builder.project.manifest import load_manifest
-from site_builder.runs.running import options
 from site_builder.runs.running.execution import Resources, RunFailed
 from site_builder.runs.running.verification import Rerun, Unverifiable, failure, rerun
 from site_builder.runs.state.inspector import Inspector
@@ -23,7 +23,7 @@ _SHOWN = 30
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    options.configure(parser)
+    run_options.configure(parser)
     parser.add_argument(
         "--record",
         action="store_true",
@@ -35,7 +35,7 @@ def main(args: argparse.Namespace) -> Exit:
     manifest = load_manifest(find_root())
     selected = manifest.select(args.names)
     statuses, inspector = survey(manifest), Inspector(manifest)
-    options.stop_cleanly_when_terminated()
+    run_options.stop_cleanly_when_terminated()
     outcomes: Counter[str] = Counter()
     problems = Problems()
     for experiment in selected:

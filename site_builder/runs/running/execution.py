@@ -19,7 +19,7 @@ from site_builder.runs.running.processes import run_command
 from site_builder.runs.state.storage import store_json
 from site_builder.runs.state.transaction import Transaction
 from site_builder.runs.tracing import programs, strace
-from site_builder.runs.tracing.events import PYTHON, TRACE_VARIABLE, EventKind, Log
+from site_builder.runs.tracing.events import TRACE_VARIABLE, EventKind, Log, Observer
 from site_builder.runs.tracing.files import is_clutter
 from site_builder.runs.tracing.links import is_link
 from site_builder.runs.tracing.listener import Listener
@@ -66,7 +66,7 @@ def execute(
     env = _environment(root, attempt, resources)
     if experiment.stdout:  # On Windows, Python would write to a pipe in the local code page.
         env.setdefault("PYTHONIOENCODING", "utf-8:surrogateescape")
-    with closing(Log(str(attempt), PYTHON)) as log:
+    with closing(Log(str(attempt), Observer.PYTHON)) as log:
         if name := programs.unseen(command, env, str(root)):
             log.add(EventKind.PROGRAM, name)
     with _keeping_stdout(experiment, root, attempt) as stdout, _listening(scope, attempt) as calls:
@@ -88,7 +88,7 @@ def execute(
         hint = ", which usually means that memory ran out" if code == _KILLED else ""
         raise RunFailed(f"{program} ended with exit code {code}{hint}")
     try:
-        check_outputs(root, experiment, manifest.results_dirs, transaction.previous)
+        check_outputs(root, experiment, manifest.results_dirs, transaction.previous.folder)
     except InputError as error:
         raise RunFailed(str(error).rstrip(".")) from None
     return seconds

@@ -156,7 +156,7 @@ class Session:
         except RunFailed as error:
             self._traced[name] = list(attempt.trace().reads)
             notes = ["The previous results are untouched."] if before else []
-            notes += transaction.whereabouts()
+            notes += transaction.note_on_discarded()
             print(f"{name}: failed; {error}.", *notes, file=sys.stderr, flush=True)
             _mention_copies(attempt)
             return RunOutcome.FAILED

@@ -17,7 +17,7 @@ from site_builder.results.stored import Sheet
 from site_builder.runs.running.caches import Caches
 from site_builder.runs.running.comparison import Difference, RerunComparison
 from site_builder.runs.running.execution import Resources, RunFailed, execute
-from site_builder.runs.running.shelf import put_back, shelve
+from site_builder.runs.running.strays import undo_strays
 from site_builder.runs.running.workspace import Workspace
 from site_builder.runs.state import provenance
 from site_builder.runs.state.hashing import files_under
@@ -26,7 +26,6 @@ from site_builder.runs.state.record import Record, Verification, now
 from site_builder.runs.state.status import Status
 from site_builder.runs.state.storage import remove
 from site_builder.runs.state.transaction import Transaction
-from site_builder.runs.tracing.guard import name_on_shelf
 from site_builder.runs.tracing.trace import Trace, read_trace
 
 _MOST_CELLS = 25_000_000  # Of a table that is compared value by value.
@@ -64,7 +63,7 @@ def rerun(
             cache_folders=(*caches.folders, *{str(Path(path).parent) for path in real}),
             sandbox=str(sandbox),
             original=str(inspector.root),
-            shelf=str(transaction.new_shelf()),
+            backup=str(transaction.new_kept_folder()),
         )
         # A program other than Python can still reach the real outputs by an absolute path.
         with transaction.protecting(experiment, in_place=False):
@@ -72,7 +71,7 @@ def rerun(
                 execute(inspector.manifest, experiment, scope, attempt, resources, transaction)
             finally:
                 trace = read_trace(attempt, scope)
-                _undo_strays(workspace, trace, transaction, inspector.manifest)
+                undo_strays(workspace, trace, transaction, inspector.manifest)
                 _refuse_strays(workspace, transaction, experiment)
         if reached := sorted(filter(os.path.isabs, caches.read_by(trace) | real & trace.recalled)):
             raise Unverifiable(
@@ -83,7 +82,7 @@ def rerun(
     finally:
         remove(folder)
         if transaction.journal() is None:
-            remove(transaction.previous)
+            remove(transaction.previous.folder)
 
 
 def failure(inspector: Inspector, status: Status, error: RunFailed) -> Verification:
@@ -101,25 +100,6 @@ def _stand_in(sandbox: Path, manifest: Manifest, status: Status, caches: set[str
             f"{status.experiment.name}: the logbook cannot be copied for the rerun: {error}."
             + hint * (sys.platform == "win32")
         ) from None
-
-
-def _undo_strays(
-    workspace: Workspace, trace: Trace, transaction: Transaction, manifest: Manifest
-) -> None:
-    """A file that the rerun was not seen to change may have been edited by its owner."""
-    shelf, root, outlived = Path(trace.scope.shelf), manifest.root, set(workspace.outlived())
-    for path in outlived & trace.strays:
-        shelve(workspace.root / path, shelf / name_on_shelf(str(root / path)))
-    put_back(shelf)
-    left = (path for path in trace.strays - outlived if not manifest.producer(path))
-    if written := sorted(path for path in left if (root / path).exists()):
-        print(f"  The rerun wrote {abridge(written)} in the logbook itself. That is not undone.")
-    if trace.programs and (doubtful := sorted(outlived - trace.strays)):
-        shelf = transaction.new_shelf()
-        for path in doubtful:
-            shelve(workspace.root / path, shelf / path)
-        place = shelf.relative_to(root).as_posix()
-        print(f"  {abridge(doubtful)} changed during the rerun. A copy stays in {place}.")
 
 
 def _refuse_strays(workspace: Workspace, transaction: Transaction, experiment: Experiment) -> None:

@@ -58,7 +58,7 @@ class Workspace:
         """The user's files that were written through a link."""
         return [path for path, was in self._linked.items() if _stamp(self._original / path) != was]
 
-    def outlived(self) -> list[str]:
+    def changed_originals(self) -> list[str]:
         """The user's files that have changed, and of which the stand-in has the earlier version."""
         return [
             path

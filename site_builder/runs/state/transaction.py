@@ -1,9 +1,9 @@
 """Keeping an experiment's previous outputs safe while it writes new ones.
 
-The steps, each of which may be cut short by a kill: copy the outputs to `previous`, write the
-journal, delete the outputs, run, replace the run record, delete the journal. Replacing the record
-is the moment of success. A journal that nobody holds the lock for is therefore settled by one
-rule: if the record is still the one it names, put the previous outputs back.
+The steps, each of which may be cut short by a kill: back up the outputs, write the journal, delete
+the outputs, run, replace the run record, delete the journal. Replacing the record is the moment of
+success. So a journal whose lock nobody holds is settled by one rule: if the record is still the
+one that the journal names, restore the previous outputs.
 """
 
 import json
@@ -14,11 +14,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, TypedDict
 
 from site_builder.paths import WORK_DIR
 from site_builder.project.atomic import delete, patiently
 from site_builder.project.manifest import Experiment, Manifest
+from site_builder.runs.backup import Backup
 from site_builder.runs.state.hashing import digest_file, files_under
 from site_builder.runs.state.record import now, tidy
 from site_builder.runs.state.storage import contents, file_lock, remove, store_json
@@ -40,16 +41,24 @@ class Journal(TypedDict):
     supervisor: tuple[int, float] | None  # Its process ID and start time, once it has started.
 
 
+class KeptFiles(NamedTuple):
+    """Files of which a copy stays until the user deletes it."""
+
+    files: list[str]
+    place: str  # The folder of the copies, from the root.
+
+
 class Transaction:
-    """One experiment's lock, journal and saved outputs."""
+    """One experiment's lock, journal and backups."""
 
     def __init__(self, manifest: Manifest, name: str) -> None:
         self._root = manifest.root
         self._name = name
         self._record_path = manifest.record_path(name)
         self.folder = manifest.root / WORK_DIR / "runs" / name
-        self.previous = self.folder / "previous"
-        self.discarded = self.folder / "discarded"
+        self.previous = Backup(self.folder / "previous", self._root)  # Its own outputs.
+        self.spares = Backup(self.folder / "spares", self._root)  # Other results at risk.
+        self._discarded = self.folder / "discarded"  # What an undone run had written.
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -74,10 +83,10 @@ class Transaction:
 
         With `in_place`, the block must replace the record or raise.
         """
-        remove(self.previous)
-        remove(self.discarded)
+        remove(self.previous.folder)
+        remove(self._discarded)
         for path in experiment.outputs:
-            _copy(self._root / path, self.previous / path)
+            self.previous.save(path)
         journal = Journal(
             outputs=list(experiment.outputs),
             record=_digest(self._root / self._record_path),
@@ -87,27 +96,35 @@ class Transaction:
         )
         try:
             store_json(self.folder / _JOURNAL, journal)
-            for path in experiment.outputs if in_place else ():
-                for entry in self._entries(path):
-                    remove(self._root / entry)
+            if in_place:
+                for path in experiment.outputs:
+                    for entry in self._entries(path):
+                        remove(self._root / entry)
             yield
             if in_place:  # A rerun within a second can write the very same record.
                 store_json(self.folder / _JOURNAL, {**(self.journal() or {}), "record": _REPLACED})
         finally:
             self._settle()
 
-    def new_shelf(self) -> Path:
-        """The name for a folder of copies, which no later command empties."""
+    def new_kept_folder(self) -> Path:
+        """A path for a backup that no later command deletes. The folder is not yet made."""
         name = f"{now().replace(':', '')}-{os.urandom(4).hex()}"
         return self._root / WORK_DIR / "kept" / self._name / name
 
-    def keep(self, files: list[str]) -> str:
-        """Copy these previous outputs, with their record, to a new shelf."""
-        folder = self.new_shelf()
-        for file in files:
-            _copy(self.previous / file, folder / file)
-        _copy(self._root / self._record_path, folder / self._record_path)
-        return folder.relative_to(self._root).as_posix()
+    def keep(self, backup: Backup, files: list[str], *, with_record: bool = False) -> KeptFiles:
+        """Copy these files from a temporary backup to a lasting one."""
+        kept = Backup(self.new_kept_folder(), self._root)
+        kept.save_from(backup, files)
+        if with_record:
+            kept.save(self._record_path)
+        return KeptFiles(files, kept.folder.relative_to(self._root).as_posix())
+
+    def settle_spares(self) -> list[KeptFiles]:
+        """Keep the spares whose originals have lost content, and delete the others."""
+        lost = list(filter(self.spares.has_lost_content, self.spares.files()))
+        kept = [self.keep(self.spares, lost)] if lost else []
+        remove(self.spares.folder)
+        return kept
 
     def note_supervisor(self, pid: int, created: float) -> None:
         """Say in the journal which processes to end if this command is killed."""
@@ -128,28 +145,34 @@ class Transaction:
             return None
         files: dict[str, Path | None] = {}
         for path in journal["outputs"]:
-            kept = {file: self.previous / file for file in files_under(self.previous, path)}
-            files |= dict.fromkeys(files_under(self._root, path) or ([] if kept else [path]))
-            files |= kept
+            saved, written = files_under(self.previous.folder, path), files_under(self._root, path)
+            if not saved and not written:
+                files[path] = None
+            files |= dict.fromkeys(written)
+            files |= {file: self.previous.copy_of(file) for file in saved}
         return files
 
     def changed_outputs(self, outputs: list[str]) -> list[str]:
-        """Those that are no longer what was saved."""
-        return [path for path in outputs if _tree(self._root, path) != _tree(self.previous, path)]
+        """The outputs that differ from their backup."""
+        saved = self.previous.folder
+        return [path for path in outputs if _tree(self._root, path) != _tree(saved, path)]
 
     def recover(self) -> bool:
         """Undo a run that was killed. A live run, or a read-only logbook, is left alone."""
         with suppress(OSError), self._lock().acquire(blocking=False):  # Timeout is an OSError.
             if self._settle():
                 message = f"{self._name}: undid a run that was interrupted."
-                print(message, *self.whereabouts(), file=sys.stderr)
+                print(message, *self.note_on_discarded(), file=sys.stderr)
                 return True
         return False
 
-    def whereabouts(self) -> list[str]:
-        """A sentence on where the files that were undone went, if there are any."""
-        where = self.discarded.relative_to(self._root).as_posix()
-        return [f"The unfinished files are in {where}."] if self.discarded.exists() else []
+    def note_on_discarded(self) -> list[str]:
+        """A sentence on where the files of an undone run went, if it wrote any."""
+        if not self._discarded.exists():
+            return []
+        return [
+            f"The unfinished files are in {self._discarded.relative_to(self._root).as_posix()}."
+        ]
 
     def _settle(self) -> bool:
         """Finish whatever the journal describes, and say whether outputs were put back."""
@@ -162,18 +185,22 @@ class Transaction:
             stop_orphan(*journal["supervisor"], root=self._root)
         changed = [] if self._succeeded(journal) else self.changed_outputs(journal["outputs"])
         for path in changed:
-            remove(self.discarded / path)
-            for entry in self._entries(path):
-                (self.discarded / entry).parent.mkdir(parents=True, exist_ok=True)
-                patiently(partial(shutil.move, self._root / entry, self.discarded / entry))
-            _copy(self.previous / path, self._root / path)
+            self._discard(path)
+            self.previous.restore(path)
         delete(self.folder / _JOURNAL)
         tidy(self._root, journal["record_path"])
         return bool(changed)
 
+    def _discard(self, path: str) -> None:
+        """Move what an undone run wrote to this output out of the way."""
+        remove(self._discarded / path)
+        for entry in self._entries(path):
+            (self._discarded / entry).parent.mkdir(parents=True, exist_ok=True)
+            patiently(partial(shutil.move, self._root / entry, self._discarded / entry))
+
     def _entries(self, path: str) -> list[str]:
-        """What makes up an output. A folder itself stays, since it may be a link or a mount."""
-        if (self.previous / path).is_dir() and (self._root / path).is_dir():
+        """What to remove to empty an output. A folder stays, since it may be a link or a mount."""
+        if self.previous.copy_of(path).is_dir() and (self._root / path).is_dir():
             return [f"{path}/{entry.name}" for entry in contents(self._root / path)]
         return [path] if os.path.lexists(self._root / path) else []
 
@@ -189,14 +216,6 @@ def recover(manifest: Manifest) -> list[str]:
     journals = (manifest.root / WORK_DIR / "runs").glob(f"*/{_JOURNAL}")
     names = sorted(journal.parent.name for journal in journals)
     return [name for name in names if Transaction(manifest, name).recover()]
-
-
-def _copy(source: Path, target: Path) -> None:
-    if source.is_dir():
-        shutil.copytree(source, target, ignore_dangling_symlinks=True, dirs_exist_ok=True)
-    elif source.is_file():
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source, target)
 
 
 def _digest(path: Path) -> str | None:

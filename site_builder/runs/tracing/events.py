@@ -20,7 +20,7 @@ _FILE = f"{_PREFIX}-{os.getpid()}.jsonl" if sys.platform == "win32" else f"{_PRE
 class EventKind(Enum):
     """What an event says about its subject."""
 
-    START = "start"  # Of an observer: PYTHON or SYSTEM_CALLS.
+    START = "start"  # An observer started. The subject is its value.
     RESUME = "resume"  # Of an attempt that was interrupted.
     READ = "read"  # The detail is a fingerprint.
     RECALL = "recall"  # A read of what may be a cache, where reads are not dependencies.
@@ -37,7 +37,11 @@ class EventKind(Enum):
     GPU = "gpu"  # PyTorch used the device of this name.
 
 
-PYTHON, SYSTEM_CALLS = "python", "system calls"
+class Observer(str, Enum):  # noqa: UP042 (Python 3.9 has no StrEnum)
+    """What saw an event."""
+
+    PYTHON = "python"  # The hook inside a Python process.
+    SYSTEM_CALLS = "system calls"  # strace.
 
 
 class Event(NamedTuple):
@@ -47,13 +51,13 @@ class Event(NamedTuple):
     kind: EventKind
     subject: str  # A path is relative to the root if it lies inside, and absolute otherwise.
     detail: str  # As its kind says, or empty.
-    observer: str  # PYTHON or SYSTEM_CALLS.
+    observer: Observer
 
 
 class Log:
     """One write per event, so that processes do not interleave and a kill loses nothing."""
 
-    def __init__(self, folder: str, observer: str) -> None:
+    def __init__(self, folder: str, observer: Observer) -> None:
         self._path, self._observer = os.path.join(folder, _FILE), observer
         self._open()
 
@@ -95,5 +99,5 @@ def _events_in(path: str) -> Iterator[Event]:
     with open(path, "rb") as file:
         for line in file:
             with suppress(ValueError, TypeError):  # A kill can cut a line short.
-                when, kind, *rest = json.loads(line)
-                yield Event(when, EventKind(kind), *rest)
+                when, kind, subject, detail, observer = json.loads(line)
+                yield Event(when, EventKind(kind), subject, detail, Observer(observer))

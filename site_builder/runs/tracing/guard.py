@@ -17,8 +17,6 @@ from .files import is_clutter, is_environment
 from .links import is_link, is_shared_file, link
 from .scope import TraceScope
 
-DRAFT = ".claimbook-draft"
-
 
 class Guard:
     """Does nothing outside `verify`. Takes absolute paths."""
@@ -47,17 +45,21 @@ class Guard:
         if self._is_sandboxed(path) and not os.path.exists(path):
             self.replace(path)
 
-    def shelve(self, path: str, *, as_tree: bool) -> None:
-        """Call before a file or folder loses its content. The copy's path repeats the file's."""
+    def back_up(self, path: str, *, as_tree: bool) -> None:
+        """Call before a file or folder outside the logbook is overwritten or deleted."""
         scope = self._scope
-        if not scope.shelf or path.startswith(("/dev/", "/proc/", "/sys/")):
+        if path.startswith(("/dev/", "/proc/", "/sys/")) or self._is_sandboxed(path):
             return
-        if self._is_sandboxed(path):
-            return
-        for file in map(os.path.realpath, [path, *(files_below(path) if as_tree else ())]):
-            is_old = os.path.isfile(file) and os.stat(file).st_ctime < scope.since
-            if is_old and _below(file, scope.original) is None and not _is_tools(file):
-                _copy_once(file, os.path.join(scope.shelf, name_on_shelf(file)))
+        paths = [path, *files_below(path)] if as_tree else [path]
+        for file in map(os.path.realpath, paths):
+            predates_run = os.path.isfile(file) and os.stat(file).st_ctime < scope.since
+            if predates_run and _below(file, scope.original) is None and not _is_tools(file):
+                # Imported late, so that a run does not load these into every process.
+                from pathlib import Path
+
+                from ..backup import Backup
+
+                Backup(Path(scope.backup)).save(file)
 
     def redirect(self, path: str) -> str:
         """The stand-in's version of a folder of the real root."""
@@ -95,21 +97,6 @@ class Guard:
                 _spread(folder, target)
 
 
-def name_on_shelf(path: str) -> str:
-    """An absolute path as a relative one, in which a drive or a network share is a folder."""
-    drive, rest = os.path.splitdrive(path)
-    top = drive[0] if len(drive) == 2 else drive and os.path.join("UNC", drive[2:])
-    return os.path.join(top, rest.lstrip(os.path.sep))
-
-
-def path_from_shelf(name: str) -> str:
-    """The path to which `name_on_shelf` gave this name."""
-    if os.path.sep == "/":
-        return f"/{name}"
-    top, _, rest = name.partition("\\")
-    return f"\\\\{rest}" if top == "UNC" else f"{top}:\\{rest}"
-
-
 def _spread(folder: str, target: str) -> None:
     """Other workers may be doing the same at this moment."""
     try:
@@ -124,28 +111,13 @@ def _spread(folder: str, target: str) -> None:
 
 
 def _copy_in_place(file: str, *, keeps_content: bool) -> None:
-    from shutil import copy2
-
+    """Replace a link by a copy of its target, or just remove it if the write truncates."""
     if keeps_content:
-        os.replace(copy2(file, _draft(file)), file)
+        from ..backup import draft_copy
+
+        os.replace(draft_copy(file, beside=file), file)
     else:
         os.unlink(file)
-
-
-def _copy_once(file: str, copy: str) -> None:
-    """Other workers may be doing the same, and the first to finish saw the file whole."""
-    from shutil import copy2
-
-    if not os.path.exists(copy):
-        os.makedirs(os.path.dirname(copy), exist_ok=True)
-        draft = copy2(file, _draft(copy))
-        if not os.path.exists(copy):
-            with suppress(FileExistsError):
-                os.rename(draft, copy)
-
-
-def _draft(file: str) -> str:
-    return f"{file}.{os.getpid()}{DRAFT}"
 
 
 def _below(path: str, folder: str) -> str | None:

@@ -15,7 +15,7 @@ from typing import Any
 from . import entry_points, programs, wrapping
 from .caller import Caller
 from .code import CodeTracer
-from .events import PYTHON, TRACE_VARIABLE, EventKind, Log
+from .events import TRACE_VARIABLE, EventKind, Log, Observer
 from .guard import Guard
 from .scope import TraceScope, read_scope
 from .tracer import Tracer
@@ -73,7 +73,7 @@ class Hook:
         if flags & (os.O_WRONLY | os.O_RDWR | os.O_CREAT):
             self._guard.change(path, keeps_content=not flags & os.O_TRUNC)
             if not flags & os.O_APPEND:
-                self._shelve(path)
+                self._back_up(path)
             if flags & os.O_TRUNC or (flags & os.O_CREAT and not os.path.exists(path)):
                 self._write(path)
                 return
@@ -134,8 +134,8 @@ class Hook:
         if old and new:
             self._guard.replace(old)
             self._guard.replace(new)
-            self._shelve(old, as_tree=True)
-            self._shelve(new)
+            self._back_up(old, as_tree=True)
+            self._back_up(new)
             self.tracer.delete(old)
             for path in (old, *entry_points.files_below(old)):
                 self._write(new + path[len(old) :])
@@ -143,7 +143,7 @@ class Hook:
     def _on_delete(self, target: object, folder: int | None = None, as_tree: bool = False) -> None:
         if path := _absolute(target, folder):
             self._guard.replace(path)
-            self._shelve(path, as_tree=as_tree)
+            self._back_up(path, as_tree=as_tree)
             self.tracer.delete(path)
 
     def _on_program(self, command: Any, env: Any, cwd: Any = None) -> None:
@@ -163,9 +163,9 @@ class Hook:
         elif self.tracer.relative(path) or caller.is_storing():
             self.tracer.write(path)
 
-    def _shelve(self, path: str, *, as_tree: bool = False) -> None:
-        if self.tracer.scope.shelf and self._caller().is_storing():
-            self._guard.shelve(path, as_tree=as_tree)
+    def _back_up(self, path: str, *, as_tree: bool = False) -> None:
+        if self.tracer.scope.backup and self._caller().is_storing():
+            self._guard.back_up(path, as_tree=as_tree)
 
     def _caller(self) -> Caller:
         return Caller(self._thread.caller, self.tracer)
@@ -193,7 +193,7 @@ def install() -> None:
     folder = os.environ.get(TRACE_VARIABLE)
     if not folder or not os.path.isdir(folder):
         return
-    log, scope = Log(folder, PYTHON), read_scope(folder)
+    log, scope = Log(folder, Observer.PYTHON), read_scope(folder)
     hook = Hook(scope, log)
     watched = hook.handlers
 
@@ -202,7 +202,7 @@ def install() -> None:
         if event in watched:
             hook.observe(event, args, sys._getframe().f_back)
 
-    log.add(EventKind.START, PYTHON)
+    log.add(EventKind.START, Observer.PYTHON)
     if scope.original:  # An editable install of the logbook's own code must lead to the stand-in.
         sys.path[:] = map(Guard(scope).redirect, sys.path)
     _signal(HOOKED)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from site_builder.runs.tracing import programs
 from site_builder.runs.tracing.entry_points import files_below
-from site_builder.runs.tracing.events import SYSTEM_CALLS, EventKind, Log
+from site_builder.runs.tracing.events import EventKind, Log, Observer
 from site_builder.runs.tracing.files import (
     ABSENT,
     WRITE_AHEAD_LOGS,
@@ -57,7 +57,7 @@ class Listener:
     """Feed it what strace prints, then close it."""
 
     def __init__(self, scope: TraceScope, folder: str) -> None:
-        self._log = Log(folder, SYSTEM_CALLS)
+        self._log = Log(folder, Observer.SYSTEM_CALLS)
         self._tracer: _LateTracer = _LateTracer(
             scope,
             lambda kind, subject, detail: self._log.add(kind, subject, detail, self._tracer.time),
@@ -90,7 +90,7 @@ class Listener:
     def _observe(self, call: Call) -> None:
         if self._supervisor is None:
             self._supervisor = call.thread
-            self._tracer.note(EventKind.START, SYSTEM_CALLS)
+            self._tracer.note(EventKind.START, Observer.SYSTEM_CALLS)
         if not call.name:
             self._end(call.thread)
         elif call.paths and call.thread != self._supervisor:

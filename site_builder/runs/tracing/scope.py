@@ -23,9 +23,10 @@ class TraceScope(NamedTuple):
     since: float = 0  # When the run began.
     links: tuple[tuple[str, str], ...] = ()  # Where each link leads, and its own relative path.
     cache_folders: tuple[str, ...] = ()  # Where earlier runs left files.
-    sandbox: str = ""  # Under `verify`, the folder that holds the root's stand-in,
-    original: str = ""  # the real root,
-    shelf: str = ""  # and the folder for copies of the outside files that the rerun replaces.
+    # These three are set only under `verify`.
+    sandbox: str = ""  # The folder that holds the workspace.
+    original: str = ""  # The real root.
+    backup: str = ""  # The folder of the backup of the files outside the root.
 
     def covers(self, path: str) -> bool:
         """Whether a read of this path makes a dependency."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from site_builder.project.file_names import Spelling
-from site_builder.runs.tracing.events import PYTHON, SYSTEM_CALLS, Event, EventKind, read_events
+from site_builder.runs.tracing.events import Event, EventKind, Observer, read_events
 from site_builder.runs.tracing.files import ABSENT, database_of, fingerprint, library_fingerprint
 from site_builder.runs.tracing.programs import REMOTE
 from site_builder.runs.tracing.scope import TraceScope
@@ -20,7 +20,7 @@ class Trace:
     """Files that the run made for itself before it read them are scratch, not dependencies."""
 
     scope: TraceScope
-    observers: set[str] = field(default_factory=set)  # Those that started: PYTHON, SYSTEM_CALLS.
+    observers: set[Observer] = field(default_factory=set)  # Those that started.
     reads: dict[str, set[str]] = field(default_factory=dict)  # Each version that was seen.
     recalled: set[str] = field(default_factory=set)  # Reads that are no dependencies.
     written: set[str] = field(default_factory=set)  # Computed, and not from an earlier version.
@@ -83,9 +83,10 @@ def read_trace(folder: Path, scope: TraceScope) -> Trace:
                 trace.listings.setdefault(subject, set(filter(None, detail.split("/"))))
             case EventKind.LIBRARY:
                 trace.libraries.setdefault(subject, detail)
-    trace.observers, trace.gpus = named[EventKind.START], named[EventKind.GPU]
+    trace.observers = set(map(Observer, named[EventKind.START]))
+    trace.gpus = named[EventKind.GPU]
     trace.quoted, trace.programs = named[EventKind.QUOTE], named[EventKind.PROGRAM]
-    if SYSTEM_CALLS in trace.observers:
+    if Observer.SYSTEM_CALLS in trace.observers:
         trace.programs &= REMOTE
     trace.fetched, trace.strays = named[EventKind.FETCH], named[EventKind.STRAY]
     trace.written = named[EventKind.WRITE] - trace.fetched - trace.reads.keys()
@@ -97,8 +98,8 @@ def read_trace(folder: Path, scope: TraceScope) -> Trace:
 def _without_echoes(events: list[Event]) -> list[Event]:
     """Drop the system calls behind what the hook reported, which knew the file as it then was."""
     same = {EventKind.IMPORT: EventKind.QUOTE}
-    known = {(same.get(e.kind, e.kind), e.subject) for e in events if e.observer == PYTHON}
-    return [e for e in events if e.observer == PYTHON or (e.kind, e.subject) not in known]
+    known = {(same.get(e.kind, e.kind), e.subject) for e in events if e.observer == Observer.PYTHON}
+    return [e for e in events if e.observer == Observer.PYTHON or (e.kind, e.subject) not in known]
 
 
 def _respelt(events: list[Event], scope: TraceScope) -> Iterator[Event]:

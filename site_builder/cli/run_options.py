@@ -1,4 +1,4 @@
-"""What the commands that start experiments have in common."""
+"""The arguments and the signal handling that `run` and `verify` share."""
 
 import argparse
 import signal
