@@ -1,16 +1,12 @@
 """Changes that cannot affect a result cost no rerun, and their near misses do."""
 
-import json
 import shutil
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
 from site_builder.runs.state import StateCause
 from site_builder.runs.state.gists import code_gist
-
-RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.mark.parametrize(
@@ -121,18 +117,6 @@ def test_building_or_rendering_the_site_changes_nothing(lab):
     assert lab.reason() == ""
     lab.write("more/style.css", "")
     assert lab.reason() == "more was added"
-
-
-def test_records_of_the_first_release_stay_fresh_and_follow_a_comment(lab):
-    shutil.copytree(RELEASED, lab.root, dirs_exist_ok=True)
-    lab.book.commit()
-    assert set(lab.book.states().values()) == {"fresh"} and lab.status().verification.matched
-    assert [lab.flaws(name) for name in ("a", "shell", "gpu")] == [set(), set(), {"self-reported"}]
-    started = json.loads(lab.read("outputs/runs/a.json"))["started"]
-    lab.write("outputs/a.json", f"{lab.read('outputs/a.json')}\n")
-    lab.edit("experiments/a.py", "import json", "import json  # A comment.")
-    assert "a: record updated without running" in lab.run().stdout
-    assert lab.status().record.started == started
 
 
 EXECUTE = """

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -290,7 +291,7 @@ def test_an_absent_intermediate_is_judged_by_the_record_of_its_maker(lab, read):
     assert lab.ran("b") == ["a", "b"] and lab.value("b") == "2"
 
 
-def test_a_rerun_that_writes_the_very_same_record_keeps_its_outputs(lab, monkeypatch):
+def test_a_rerun_within_the_same_second_keeps_its_outputs(lab, monkeypatch):
     execute = attempt.execute
     monkeypatch.setattr(attempt, "execute", lambda *args: 0 * execute(*args))
     monkeypatch.setattr(attempt, "now", lambda: "2026-01-01T00:00:00Z")
@@ -298,10 +299,10 @@ def test_a_rerun_that_writes_the_very_same_record_keeps_its_outputs(lab, monkeyp
     lab.write(".gitignore", "/outputs/a.json")
     lab.add("a", "save(1)")
     assert main(["run"]) == 0
-    record = lab.read("outputs/runs/a.json")
+    record = lab.status().record
     (lab.root / "outputs/a.json").unlink()
     assert main(["run"]) == 0
-    assert lab.read("outputs/runs/a.json") == record and lab.value("a") == 1
+    assert replace(lab.status().record, id=record.id) == record and lab.value("a") == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems refuse such a name.")

@@ -282,6 +282,60 @@ def test_a_recorded_outcome_lasts_until_the_result_changes(lab):
     assert lab.status().verification is None
 
 
+@pytest.mark.parametrize("rerun", ['{"x": 1}', "broken"])
+def test_a_match_or_a_crash_belongs_to_its_run(lab, monkeypatch, rerun):
+    lab.add("a", FROM_ENVIRONMENT)
+    lab.run()
+    monkeypatch.setenv("VALUE", rerun)
+    lab.claimbook("verify", "--record", code=None)
+    assert "it was rerun" in lab.page()
+    monkeypatch.delenv("VALUE")
+    lab.run("--force")
+    assert "it was rerun" not in lab.page() and not lab.flaws()
+
+
+def test_a_difference_lasts_until_the_code_or_data_change(lab, monkeypatch):
+    def give(value, *command):
+        monkeypatch.setenv("VALUE", value)
+        said = lab.claimbook(*command, code=None).stdout
+        assert lab.reason("b") == "" or lab.run("b")
+        assert lab.flaws("b") == lab.flaws()
+        return said
+
+    lab.write("data.txt", "1")
+    lab.add("a", f"open('data.txt').read(); {FROM_ENVIRONMENT}")
+    lab.add("b", "save(open('outputs/a.json').read())")
+    give("1", "run")
+    give("2", "verify", "--record", "a")
+    assert not lab.status().is_rerun_of_earlier_run
+    for value in ("1", "broken"):
+        assert "an earlier rerun differed" in give(value, "verify", "--record", "a")
+    give("3", "run", "--force", "a")
+    lab.edit("experiments/a.py", "import json", "# A comment.\nimport json")
+    give("4", "run", "--force", "a")
+    (lab.root / "outputs/a.json").unlink()
+    give("5", "run")
+    give("5", "verify", "--record", "a")
+    assert lab.flaws() == {"a rerun differed"} and lab.status().is_rerun_of_earlier_run
+    lab.write("outputs/a.json", 6)
+    give("6", "record", "a")
+    assert lab.flaws() == {"a rerun differed", "self-reported"}
+    lab.write("data.txt", "2")
+    give("1", "run")
+    assert lab.value() == 1 and not lab.flaws()
+
+
+def test_ignoring_a_timing_settles_its_difference(lab):
+    code = "save({'x': 1, 'seconds': str(time.time())})"
+    lab.add("a", code)
+    lab.run()
+    lab.claimbook("verify", "--record", code=1)
+    lab.add("a", code, toml='verify.ignore = ["seconds"]')
+    assert lab.flaws() == {"a rerun differed"}
+    lab.claimbook("verify", "--record")
+    assert not lab.flaws() and "matched" in lab.page()
+
+
 def test_what_cannot_be_verified_is_skipped_with_a_notice(lab):
     lab.write(".gitignore", "/data/")
     data = lab.write("data/t.csv", "1")

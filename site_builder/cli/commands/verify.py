@@ -15,7 +15,8 @@ from site_builder.project.manifest import load_manifest
 from site_builder.runs.running.execution import Resources, RunFailed
 from site_builder.runs.running.verification import Rerun, Unverifiable, failure, rerun
 from site_builder.runs.state.inspector import Inspector
-from site_builder.runs.state.record import save
+from site_builder.runs.state.record import Verification, save
+from site_builder.runs.state.reruns import may_replace
 from site_builder.runs.state.status import State, Status, own_status, survey
 from site_builder.runs.state.transaction import Transaction
 
@@ -84,14 +85,21 @@ def _verify(
         print(f"{name}: failed; {error}.", file=sys.stderr, flush=True)
         outcome, verification = "failed", failure(inspector, status, error)
     if args.record and outcome != "skipped":
-        # A rerun of other code or data says nothing about the recorded run.
-        if all(s.state is State.FRESH for s in (status, own_status(inspector, status.experiment))):
-            path = inspector.manifest.verification_path(name)
-            save(inspector.root, path, verification)
-            print(f"  Saved in {path}.")
-        else:
-            print("  Not saved, since the result is stale.")
+        _save(inspector, status, verification)
     return outcome
+
+
+def _save(inspector: Inspector, before: Status, verification: Verification) -> None:
+    after = own_status(inspector, before.experiment)
+    # A rerun of other code or data says nothing about the recorded run.
+    if before.state is not State.FRESH or after.state is not State.FRESH:
+        print("  Not saved, since the result is stale.")
+    elif not may_replace(after.verification, verification):
+        print("  Not saved: an earlier rerun differed, which stands until the code or data change.")
+    else:
+        path = inspector.manifest.verification_path(before.experiment.name)
+        save(inspector.root, path, verification)
+        print(f"  Saved in {path}.")
 
 
 def _report(name: str, result: Rerun, root: Path) -> str:

@@ -18,7 +18,8 @@ from site_builder.runs.running.recording import (
 from site_builder.runs.running.spares import save_spares
 from site_builder.runs.state import Status, provenance
 from site_builder.runs.state.inspector import Inspector
-from site_builder.runs.state.record import Record, now, save
+from site_builder.runs.state.record import Record, new_id, now, save
+from site_builder.runs.state.reruns import difference_stands
 from site_builder.runs.state.storage import remove, store_json
 from site_builder.runs.state.transaction import KeptFiles, Transaction
 from site_builder.runs.tracing.events import EventKind, Log, Observer
@@ -126,6 +127,7 @@ class Attempt:
         """Run the command under observation, and return its record."""
         inspector, experiment = self._inspector, self._experiment
         started, checkout = now(), provenance.current_commit(inspector.root)
+        rerun_differed = difference_stands(inspector, experiment, self._previous)
         scope = self._scope._replace(cache_folders=caches.folders)
         seconds = execute(
             inspector.manifest, experiment, scope, self._folder, resources, self._transaction
@@ -133,7 +135,13 @@ class Attempt:
         record = self._describe(launch, caches, self.trace())
         record = with_outputs(record, inspector, experiment)
         record = with_commit(record, inspector, checkout)
-        return replace(record, started=started, seconds=round(seconds, 2))
+        return replace(
+            record,
+            id=new_id(),
+            started=started,
+            seconds=round(seconds, 2),
+            rerun_differed=rerun_differed,
+        )
 
     def _describe(self, launch: Launch, caches: Caches, trace: Trace) -> Record:
         """Record what the run depended on, and note that for each cache that it left."""

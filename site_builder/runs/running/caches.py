@@ -19,7 +19,7 @@ from site_builder.runs.state.changes import Changes
 from site_builder.runs.state.hashing import digest_file
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.outside import find_outside, name_outside
-from site_builder.runs.state.reasons import StateCause, StateReason
+from site_builder.runs.state.reasons import StateReason
 from site_builder.runs.state.record import Record, from_json
 from site_builder.runs.state.storage import store_json
 from site_builder.runs.tracing.files import ABSENT, database_of, fingerprint, is_memo
@@ -28,13 +28,6 @@ from site_builder.runs.tracing.trace import Trace
 _HASH_UP_TO = 2**16  # Nobody edits a larger file by hand and keeps its size.
 _NAMED_IN_RECORD = 1000
 _DUMPS = (".pkl", ".pickle", ".joblib", ".npy", ".npz", ".rds", ".jld2")  # Nor any of these.
-_OUTDATING = (
-    StateCause.COMMAND,
-    StateCause.ADDED,
-    StateCause.MISSING,
-    StateCause.CHANGED,
-    StateCause.CHANGED_DURING_RUN,
-)
 
 
 class Batch(NamedTuple):
@@ -169,7 +162,7 @@ class Caches:
 
     def _outdates(self, reason: StateReason) -> bool:
         """That caches have come, gone or grown says nothing about what is in them."""
-        return reason.cause in _OUTDATING and not any(
+        return reason.cause.is_change_of_code_or_data and not any(
             within(path, [reason.subject]) for path in self._known
         )
 

@@ -9,7 +9,8 @@ from site_builder.errors import InputError
 from site_builder.runs.running.outputs import check_outputs
 from site_builder.runs.state import provenance
 from site_builder.runs.state.inspector import Inspector
-from site_builder.runs.state.record import UNKNOWN, Record, now
+from site_builder.runs.state.record import UNKNOWN, Record, new_id, now
+from site_builder.runs.state.reruns import difference_stands
 from site_builder.runs.state.status import Status
 
 
@@ -47,6 +48,8 @@ def self_report(
         versions=provenance.versions([], python=False),
         commit=provenance.current_commit(root).id,
         hardware={"Reported": hardware} if hardware else {},
+        id=new_id(),
+        rerun_differed=difference_stands(inspector, experiment, status.record),
         started=now(),
         seconds=seconds,
         self_reported=True,

@@ -1,6 +1,7 @@
 """Rerunning an experiment away from its stored results, and comparing the two."""
 
 import filecmp
+import json
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -169,10 +170,11 @@ def _account(
         differences=len(comparison.differences),
         compared=comparison.compared,
         outputs=inspector.outputs(experiment, status.record),
-        rules=asdict(experiment.verify),
+        rules=json.loads(json.dumps(asdict(experiment.verify))),  # With lists, as when loaded.
         versions=provenance.versions(libraries, python=experiment.is_python),
         hardware=hardware,
         not_compared=(),
+        run=status.record.identity if status.record else "",
     )
 
 

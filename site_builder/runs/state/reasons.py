@@ -29,6 +29,21 @@ class StateCause(Enum):
     OUTPUT_CHANGED = "{subject} changed after the run"  # Edited, or written by something else.
     FOREIGN_OUTPUT = "{subject} is not from the run"  # An output that the record does not list.
 
+    @property
+    def is_change_of_code_or_data(self) -> bool:
+        """False where only the record, the manifest's declarations or an output differ."""
+        return self in _CHANGES_OF_CODE_OR_DATA
+
+
+_CHANGES_OF_CODE_OR_DATA = {
+    StateCause.COMMAND,
+    StateCause.ADDED,
+    StateCause.MISSING,
+    StateCause.CHANGED,
+    StateCause.CHANGED_DURING_RUN,
+    StateCause.REMADE,
+}
+
 
 class StateReason(NamedTuple):
     """One cause of staleness. As text, a clause that a message can quote."""

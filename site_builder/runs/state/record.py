@@ -1,6 +1,7 @@
 """The published account of a run, and of a rerun that checked it."""
 
 import json
+import os
 import types
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from datetime import UTC, datetime
@@ -52,11 +53,19 @@ class Record:
     unseen_programs: tuple[str, ...] = ()  # Those that it started, and whose reads nobody saw.
     uncommitted: tuple[str, ...] = ()  # What it ran that was not as in `commit`.
     updated: str | None = None  # When the record was last brought up to date without a run.
+    id: str = ""  # Tells this run from every other. Empty in a record from before there were any.
+    # Whether a rerun differed from an earlier run of the same code and data.
+    rerun_differed: bool = False
+
+    @property
+    def identity(self) -> str:
+        """The name by which a verification refers to this run. It survives a harmless update."""
+        return self.id or self.started
 
 
 @dataclass(frozen=True)
 class Verification:
-    """The outcome of the latest `claimbook verify --record`."""
+    """The outcome of a rerun, as `claimbook verify --record` saved it."""
 
     matched: bool  # Whether the rerun ended well, with every value within tolerance.
     date: str  # In UTC, as YYYY-MM-DD.
@@ -70,6 +79,20 @@ class Verification:
     failure: str = ""  # Why the rerun gave no results, if it gave none.
     # Results that are ignored whole, unreadable or too large. None in a record that does not say.
     not_compared: tuple[str, ...] | None = None
+    run: str = ""  # The `identity` of the run that it repeated. Empty in one that does not say.
+
+    @property
+    def differed(self) -> bool:
+        """Whether the rerun finished, and gave other values."""
+        return not self.matched and not self.failure
+
+    def repeated(self, record: Record) -> bool:
+        """Whether it was a rerun of this very run."""
+        if self.run:
+            return self.run == record.identity
+        # One that names no run is older than any run with an ID. Its outputs and day must decide.
+        has_same_outputs = self.outputs.items() <= record.outputs.items()
+        return not record.id and has_same_outputs and self.date[:10] >= record.started[:10]
 
 
 Document = TypeVar("Document", Record, Verification)
@@ -78,6 +101,11 @@ Document = TypeVar("Document", Record, Verification)
 def now() -> str:
     """The time in UTC, as records write it."""
     return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def new_id() -> str:
+    """An ID for a run. Its time would not do, since several can start within a second."""
+    return os.urandom(8).hex()
 
 
 def save(root: Path, path: str, document: Record | Verification) -> None:

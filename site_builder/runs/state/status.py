@@ -6,7 +6,6 @@ from enum import StrEnum
 from pathlib import Path
 
 from site_builder.phrases import abridge
-from site_builder.project.formats import is_primary, is_result
 from site_builder.project.manifest import Experiment, Manifest, within
 from site_builder.runs.state.changes import Changes
 from site_builder.runs.state.hashing import files_under
@@ -17,8 +16,8 @@ from site_builder.runs.state.record import (
     UnusableRecord,
     Verification,
     load_record,
-    load_verification,
 )
+from site_builder.runs.state.reruns import verification_of
 from site_builder.runs.state.transaction import Transaction, recover
 from site_builder.runs.state.weaknesses import Flaw, Weakness, in_order, own_weaknesses
 
@@ -41,7 +40,7 @@ class Status:
     record: Record | None = None  # None if there is none that can be used.
     missing: tuple[str, ...] = ()  # Absent inputs that keep it from running here.
     unchecked: tuple[str, ...] = ()  # Files that git ignores and that this machine lacks.
-    verification: Verification | None = None  # Only if it is about today's outputs.
+    verification: Verification | None = None  # The saved one, if it applies to the recorded run.
     # During a run: the previous version of each output, or None where there was none.
     set_aside: dict[str, Path | None] = field(default_factory=dict)
 
@@ -52,6 +51,12 @@ class Status:
     def reason(self) -> str:
         """Why it is not fresh, in words."""
         return abridge(map(str, self.reasons), "; ")
+
+    @property
+    def is_rerun_of_earlier_run(self) -> bool:
+        """Whether `verification` differed from an earlier run of the same code and data."""
+        verification, record = self.verification, self.record
+        return bool(verification and record and not verification.repeated(record))
 
     @property
     def own_weaknesses(self) -> list[Weakness]:
@@ -116,8 +121,8 @@ def own_status(inspector: Inspector, experiment: Experiment) -> Status:
         return replace(
             status, state=state, reasons=(StateReason(StateCause.RUNNING),), set_aside=set_aside
         )
-    if changes:
-        status = replace(status, verification=_verification(inspector, experiment, record))
+    if record and changes:
+        status = replace(status, verification=verification_of(inspector, experiment, record))
         state = State.STALE if changes.reasons else State.FRESH
         return replace(status, state=state, reasons=tuple(changes.reasons))
     unrecorded = [file for path in experiment.outputs for file in files_under(manifest.root, path)]
@@ -186,22 +191,3 @@ def lacks_output(manifest: Manifest, reader: Status, source: Experiment) -> bool
     wanted = [path for path in needed if within(path, source.outputs)]
     wanted += [path for path in source.required if within(path, needed)]
     return not all((manifest.root / path).exists() for path in wanted)
-
-
-def _verification(
-    inspector: Inspector, experiment: Experiment, record: Record | None
-) -> Verification | None:
-    try:
-        path = inspector.manifest.verification_path(experiment.name)
-        verification = load_verification(inspector.root, path)
-    except UnusableRecord:
-        return None
-    if verification is None:
-        return None
-    if verification.not_compared is None:  # From a release that compared only JSON and CSV.
-        unread = tuple(p for p in verification.outputs if is_result(p) and not is_primary(p))
-        verification = replace(verification, not_compared=unread)
-    current = inspector.outputs(experiment, record)
-    excused = inspector.git.ignored(verification.outputs.keys() - current.keys())
-    expected = {p: digest for p, digest in verification.outputs.items() if p not in excused}
-    return verification if current == expected else None

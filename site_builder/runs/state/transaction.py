@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 _JOURNAL = "journal.json"
-_REPLACED = "replaced"  # No record has this digest.
 
 
 class Journal(TypedDict):
@@ -81,7 +80,7 @@ class Transaction:
     def protecting(self, experiment: Experiment, *, in_place: bool) -> Iterator[None]:
         """Undo any change to the outputs, unless the block replaces the record. Needs the lock.
 
-        With `in_place`, the block must replace the record or raise.
+        With `in_place`, the outputs are deleted first.
         """
         remove(self.previous.folder)
         remove(self._discarded)
@@ -101,8 +100,6 @@ class Transaction:
                     for entry in self._entries(path):
                         remove(self._root / entry)
             yield
-            if in_place:  # A rerun within a second can write the very same record.
-                store_json(self.folder / _JOURNAL, {**(self.journal() or {}), "record": _REPLACED})
         finally:
             self._settle()
 

@@ -1,0 +1,1 @@
+cat rows/1.txt > outputs/shell.json
