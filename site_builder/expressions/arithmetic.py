@@ -58,9 +58,11 @@ def operand(value: Any) -> Any:
 def as_number(value: Any) -> Any:
     """The value as a number, with truth values as 0 or 1. Anything else raises `TypeError`."""
     if not isinstance(value := operand(value), int | float):
-        spelt = isinstance(value, str) and numeral(value.rstrip("% ")) is not None
-        fix = ". Convert it with `float`, after removing any % sign with `trim('%')`" * spelt
-        fix += '. Name the column that you mean, as in mean("auc")' * isinstance(value, Mapping)
+        fix = ""
+        if isinstance(value, str) and numeral(value.rstrip("% ")) is not None:
+            fix = ". Convert it with `float`, after removing any % sign with `trim('%')`"
+        elif isinstance(value, Mapping):
+            fix = '. Name the column that you mean, as in mean("auc")'
         raise TypeError(f"expected a number, not {describe(value)}{fix}")
     return value
 
@@ -106,7 +108,8 @@ def apply(name: str, value: Any) -> Any:
 
     low, high = ends(estimate.low, estimate.high)
     fields = {"value": abs(estimate.value), "low": low, "high": high}
-    fields |= {} if estimate.n is None else {"n": estimate.n}
+    if estimate.n is not None:
+        fields["n"] = estimate.n
     return TracedEstimate(
         fields, lambda *level: ends(*estimate.limits(*level)), estimate.basis, estimate.units
     )
@@ -143,7 +146,10 @@ def _number(result: float, basis: Basis, quantity: Hashable) -> Any:
 
 
 def _quantity(a: float, sign: str, b: float) -> Hashable:
-    """The result's `quantity`, or `...` for a new one. A typed operand keeps the other's."""
+    """The result's `quantity`, or `...` if the result is a new quantity.
+
+    Shifting or scaling a number by a typed one leaves its quantity as it was.
+    """
     ours, theirs = quantity_of(a), quantity_of(b)
     if sign == "*" and ((ours is None and a == 0) or (theirs is None and b == 0)):
         return None

@@ -38,12 +38,12 @@ from site_builder.results.values import (
 
 Filter = Callable[..., Any]
 _JINJA_TESTS: dict[str, Any] = jinja2.tests.TESTS
-_REARRANGING = ("attr", "batch", "items", "random", "slice")  # They look at no item's value.
+_REARRANGING = ("attr", "batch", "items", "random", "slice")  # These read no item's value.
 
 
 def strict(function: Filter, name: str = "") -> Filter:
-    """Report a misspelt argument as that, and add what the arguments rest on to the basis."""
-    skipped = 1 + hasattr(function, "jinja_pass_arg")
+    """Give a function clear errors for wrong arguments, and a result that rests on its options."""
+    first_option = subject_position(function) + 1
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -51,10 +51,17 @@ def strict(function: Filter, name: str = "") -> Filter:
             result = function(*map(defined, args), **{k: defined(v) for k, v in kwargs.items()})
         except TypeError as error:
             raise _misuse(error, inspect.unwrap(function), name or function.__name__) from None
-        options = (value for value in (*args[skipped:], *kwargs.values()) if not is_list(value))
+        options = (
+            value for value in (*args[first_option:], *kwargs.values()) if not is_list(value)
+        )
         return resting_on(result, basis_of(*options).as_choice)
 
     return call
+
+
+def subject_position(function: Filter) -> int:
+    """Where a filter's subject is among its arguments. Jinja may pass a context before it."""
+    return 1 if hasattr(function, "jinja_pass_arg") else 0
 
 
 def _misuse(error: TypeError, function: Filter, name: str) -> TypeError:
@@ -71,6 +78,8 @@ def _misuse(error: TypeError, function: Filter, name: str) -> TypeError:
 
 
 def _with_scope(function: Filter) -> Filter:
+    """A filter that takes an expression in quotes, and is first given the names that it sees."""
+
     @jinja2.pass_context
     @wraps(function)
     def call(context: Context, /, *args: Any, **kwargs: Any) -> Any:
@@ -81,7 +90,7 @@ def _with_scope(function: Filter) -> Filter:
 
 
 def _float(value: Any, default: float | None = None) -> Any:
-    """Jinja's own filter reads anything else as 0, which could pass a check."""
+    """The filter `float`. Jinja's own gives 0 for other text, which could pass a check."""
     basis = basis_of(value)
     try:
         number = float(value)
@@ -93,16 +102,16 @@ def _float(value: Any, default: float | None = None) -> Any:
         basis |= doubt(Cause.MISSING, f"{describe(value)} is not a finite number")
     if Mark.TEXT in basis:
         basis = basis.plus(Mark.NUMBER)
-    return _like(
-        value, resting_on(default if default is not None and number != number else number, basis)
-    )
+    if default is not None and math.isnan(number):
+        number = default
+    return _like(value, resting_on(number, basis))
 
 
 def _int(value: Any, default: int | None = None) -> Any:
     number = value if isinstance(value, int) else _float(value, default)
-    return (
-        _like(value, resting_on(int(number), basis_of(number))) if math.isfinite(number) else number
-    )
+    if not math.isfinite(number):
+        return number
+    return _like(value, resting_on(int(number), basis_of(number)))
 
 
 def _like(operand: Any, result: Any) -> Any:
@@ -120,14 +129,14 @@ def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
 
 def _is_there(value: Any) -> bool:
     if isinstance(value, jinja2.Undefined) and issubclass(value._undefined_exception, NotRun):
-        defined(value)  # A result that is still to come has no stand-in.
+        defined(value)  # Raises `NotRun`: a default must not hide a result that is yet to come.
     return not isinstance(value, jinja2.Undefined | Absent)
 
 
 def _traced(name: str, function: Filter) -> Filter:
     """One of Jinja's filters or tests, whose result rests on all that it was given."""
     signature = inspect.signature(function) if name in ("groupby", "join", "unique") else None
-    first = int(hasattr(function, "jinja_pass_arg"))
+    first = subject_position(function)
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -156,7 +165,7 @@ def _plain_truth(value: Any) -> Any:
 
 
 def _kind_test(test: Filter) -> Filter:
-    """Asks what a value is, and does not look inside it."""
+    """One of Jinja's tests, whose answer rests on the value but not on its items."""
 
     @wraps(test)
     def call(*args: Any) -> Any:

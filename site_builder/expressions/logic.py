@@ -1,5 +1,6 @@
 """Comparisons and truth, for one value at a time. What cannot be told is false, with a doubt."""
 
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -18,7 +19,6 @@ from site_builder.results.values import (
     basis_of,
     describe,
     is_estimate,
-    is_gap,
     is_list,
     is_none,
     is_number,
@@ -33,6 +33,7 @@ ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "gt": operator.gt,
     "gteq": operator.ge,
 }
+_FEW = 20  # A longer list is read as a column, and not item by item.
 _NEGATIVE = re.compile(r"false|f|no?|0(\.0*)?|off|none|null|nan?|fail(ed|ure|s)?", re.IGNORECASE)
 _TRUTH_WORDS = re.compile(r"true|false|yes|no|[tfyn]", re.IGNORECASE)
 
@@ -105,12 +106,14 @@ def compare_numbers(a: Any, relation: str, b: Any) -> Any:
     if relation in ("eq", "ne"):
         return same == (relation == "eq")
     strictly = ORDERS[relation.removesuffix("eq")](a, b)
-    return (strictly | same) if relation.endswith("eq") else (strictly > same)
+    if relation.endswith("eq"):
+        return strictly | same
+    return strictly > same  # "and not", for truth values and for arrays of them
 
 
 def _order(a: Any, relation: str, b: Any) -> tuple[bool, Basis]:
     basis = basis_of(a, b)
-    if (is_gap(a) and a != a) or (is_gap(b) and b != b) or is_none(a) or is_none(b):
+    if any(is_none(side) or (isinstance(side, float) and math.isnan(side)) for side in (a, b)):
         return False, basis
     x, y = (reading_of(side) if isinstance(side, str) else side for side in (a, b))
     if isinstance(x, int | float) and isinstance(y, int | float):
@@ -155,7 +158,9 @@ def _equal(a: Any, b: Any) -> tuple[bool, Basis]:
         if is_number(other) and (number := numeral(text)) is not None:
             return bool(tied(number, other)), basis
     if is_number(a) and is_number(b) and not (is_none(a) or is_none(b)):
-        return bool(tied(a, b)), basis.plus(*[Mark.COMPARED_NUMBERS] * (Mark.NUMBER in basis))
+        if Mark.NUMBER in basis:
+            basis = basis.plus(Mark.COMPARED_NUMBERS)
+        return bool(tied(a, b)), basis
     if isinstance(a, str) and isinstance(b, str):
         basis |= other_spelling(a, b) or other_spelling(b, a)
     return bool(a == b), basis | contents(a) | contents(b)
@@ -164,12 +169,12 @@ def _equal(a: Any, b: Any) -> tuple[bool, Basis]:
 def _contains(container: Any, item: Any) -> tuple[bool, Basis]:
     basis = basis_of(container, item)
     if not is_list(container):
-        is_futile = is_none(container) or (isinstance(container, str) and is_none(item))
-        return not is_futile and item in container, basis
+        is_missing = is_none(container) or (isinstance(container, str) and is_none(item))
+        return not is_missing and item in container, basis
     cells = listed(container)
     if isinstance(cells.store, Cells) and isinstance(item, str) and not basis_of(item).is_evidence:
         basis |= unknown_category(cells.store.column(None), cells.store.name, item).only(Doubt)
-    members = cells.column(None).distinct if len(container) > 20 else container
+    members = cells.column(None).distinct if len(container) > _FEW else container
     answers = [_equal(item, member) for member in members]
     doubts = Basis.joint(each.only(Doubt) for _, each in answers)
     return any(found for found, _ in answers), basis | doubts | contents(container)
@@ -182,7 +187,7 @@ def contents(value: Any) -> Basis:
     if not is_list(value):
         return NOTHING
     rows = listed(value)
-    items = Basis.joint(map(basis_of, value)) if len(value) <= 20 else rows.column(None).basis
+    items = Basis.joint(map(basis_of, value)) if len(value) <= _FEW else rows.column(None).basis
     return items | rows.if_placed
 
 
@@ -206,7 +211,7 @@ def _compare_intervals(a: Any, relation: str, b: Any) -> tuple[bool, Basis]:
 
 def _compare_ends(a: Ends, relation: str, b: Ends) -> bool | None:
     (a_low, a_high), (b_low, b_high) = a, b
-    if any(end != end for end in (*a, *b)):
+    if any(map(math.isnan, (*a, *b))):
         return None
     extremes = ((a_low, b_high), (a_high, b_low))
     if relation in ORDERS:

@@ -45,9 +45,10 @@ class MissingKey(Traced, jinja2.StrictUndefined):
             nearest = _nearest(key, holder.every_name)
             return holder.why_not(str(key)) or f"{holder} has no result '{key}'. {nearest}"
         source = source_of(holder)
-        where = f"{source.file}{source.key and ' at ' + source.key}" if source else "the value"
-        is_file = source is not None and not source.key
-        if is_file and where.endswith(f".{key}"):
+        where = source.file if source else "the value"
+        if source and source.key:
+            where += f" at {source.key}"
+        elif source and source.file.endswith(f".{key}"):
             return f"{where} is named without its extension. Leave out '.{key}'."
         if isinstance(holder, Mapping):
             return f"{where} has no key '{key}'. {_nearest(key, list(holder))}"
@@ -62,7 +63,7 @@ class KeyLookup(jinja2.Environment):
             return super().getattr(obj, attribute)
         if isinstance(obj, Mapping) and attribute in _MAPPING_METHODS and attribute not in obj:
             if attribute == "values" and isinstance(obj, Traced):
-                return partial(as_values, obj)  # which remembers each one's key
+                return partial(as_values, obj)  # Each value keeps its key.
             return partial(_get, obj) if attribute == "get" else getattr(obj, attribute)
         if isinstance(obj, Table) and hasattr(list, attribute):
             return getattr(obj, attribute)
@@ -90,24 +91,27 @@ class KeyLookup(jinja2.Environment):
 
 @cache
 def _is_plain(kind: type) -> bool:
-    """Whether it is one of claimbook's own objects, as layouts see, and no value of a result."""
+    """Whether Jinja's own lookup suits this type, as it does the objects that layouts print."""
     return not issubclass(kind, Traced | Mapping)
 
 
 def _nearest(key: object, names: list[Any]) -> str:
+    """Suggest a name. Jinja cuts `r.p2.5` short at "p2", so names that start so come first."""
     cut_short = [name for name in names if re.match(rf"{re.escape(str(key))}\W", str(name))]
     brackets = f" Write it in brackets: {accessor(cut_short[0])}." if cut_short else ""
     return suggest(key, cut_short or names) + brackets
 
 
 def _as_filter(holder: Any, key: object) -> str:
-    """What takes the place of a column or a method, as pandas would have them."""
+    """A hint at the filter to use, where `key` is a column or a method as in pandas."""
     if isinstance(holder, Table) and isinstance(key, str) and key in holder.store.names:
         return f' For that column write | column("{key}"), and for its mean | mean("{key}").'
     known = {*FILTERS, *PRINTING}
     if meant := [name for name in (str(key), *our_words(str(key))) if name in known]:
         return f" Use the filter: VALUE | {meant[0]}."
-    return " Choose a row with [0] or `pick`, or a field with `column`." * is_list(holder)
+    if is_list(holder):
+        return " Choose a row with [0] or `pick`, or a field with `column`."
+    return ""
 
 
 def _get(holder: Mapping[Any, Any], key: Any, default: Any = None) -> Any:

@@ -17,6 +17,7 @@ from site_builder.results.values import List, Traced, basis_of, labelled, restin
 
 
 def _compare(left: Any, /, *steps: Any) -> Any:
+    """A chain such as `a < b <= c`. `steps` alternates between relations and operands."""
     answer = True
     for relation, right in zip(steps[::2], steps[1::2], strict=True):
         answer = resting_on(logic.compare(left, relation, right), basis_of(answer))
@@ -28,9 +29,10 @@ def _compare(left: Any, /, *steps: Any) -> Any:
 
 def _if(test: Any, then: Callable[[], Any], otherwise: Callable[[], Any] | None = None) -> Any:
     answer = logic.truth(test)
-    if answer or otherwise:
-        return logic.chosen((then if answer or not otherwise else otherwise)(), basis_of(answer))
-    return jinja2.Undefined("the inline `if` is false, and has no `else`")
+    branch = then if answer else otherwise
+    if branch is None:
+        return jinja2.Undefined("the inline `if` is false, and has no `else`")
+    return logic.chosen(branch(), basis_of(answer))
 
 
 def _concat(*parts: Any) -> Any:
@@ -55,7 +57,10 @@ def named(value: Any, name: str, expression: str) -> Any:
 
 
 def _decided(value: Any, decider: Any) -> Any:
-    """A flag or a count that `if` or `for` set. A result that they chose stands on its own."""
+    """A variable that an `if` or a `for` may have set, with the basis of `decider` added.
+
+    That is done for flags, counts and lists. A stored or measured number keeps its own basis.
+    """
     is_measured = isinstance(value, float) and basis_of(value).is_evidence
     if isinstance(value, list | Table):  # as `ns.rows + [row]` gives
         return resting_on(value, basis_of(decider).only(Read, Doubt))
@@ -65,6 +70,7 @@ def _decided(value: Any, decider: Any) -> Any:
 
 
 def _deciding_in(decider: Any, holder: Any, attribute: str) -> Any:
+    """As `_decided`, in place, for a namespace's attribute or a list that is being filled."""
     if isinstance(holder, Namespace) and hasattr(holder, attribute):
         holder[attribute] = _decided(getattr(holder, attribute), decider)
     elif isinstance(holder, List):
@@ -73,6 +79,7 @@ def _deciding_in(decider: Any, holder: Any, attribute: str) -> Any:
 
 
 def _unambiguous(holder: Any, attribute: str, longer: list[str]) -> Any:
+    """The holder, unless it has a key such as "top-1" that Jinja would read as arithmetic."""
     if isinstance(holder, Mapping):
         for key in (key for text in longer for key in _beginnings(text)):
             if key != attribute and key in holder:

@@ -1,4 +1,4 @@
-"""Routing a template's operators through claimbook, so that each result carries its basis.
+"""Routing an expression's operators through claimbook, so that each result carries its basis.
 
 Jinja compiles `a < b` and `a and b` to Python's own operators, which return plain values. Here the
 syntax tree is changed to call filters instead, whose names no template can spell.
@@ -14,7 +14,7 @@ from jinja2.visitor import NodeTransformer
 
 from site_builder.expressions.source_text import source_text
 
-LOCALS = "_locals"  # the argument that shows an expression in quotes the template's variables
+LOCALS = "_locals"  # the argument that passes local variables to an expression in quotes
 TAKE_EXPRESSIONS = ("derive", "pick", "share", "summarise", "where")
 PRINTING = ("num", "pct", "pvalue")  # Templates add these filters, which compute nothing.
 _COMPUTING = (nodes.BinExpr, nodes.UnaryExpr, nodes.CondExpr, nodes.Compare, nodes.Concat)
@@ -27,7 +27,7 @@ def internal(name: str) -> str:
 
 
 class LazyGenerator(CodeGenerator):
-    """Jinja has no node for an operand that is evaluated later, or not at all."""
+    """Compiles the filter `later` to a lambda, since Jinja has no node for a lazy operand."""
 
     def visit_Filter(self, node: nodes.Filter, frame: Frame) -> None:
         if node.name != internal("later") or node.node is None:
@@ -46,13 +46,14 @@ class Rewriter(NodeTransformer):
         self._numbers = count()
 
     def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> nodes.Node:
-        """The whole of each computation is labelled with its text."""
+        """Rewrite a node. The outermost node of a computation gets its text as a label."""
         if isinstance(node, nodes.Expr) and _computes(node):
             text = source_text(node, self._source)
             return _call("label", self.operation(node), nodes.Const(text))
         return super().visit(node)  # type: ignore[no-any-return]
 
     def operation(self, node: nodes.Expr) -> nodes.Expr:
+        """Rewrite a part of a computation, which gets no label of its own."""
         operation = self.operation
 
         def later(operand: nodes.Expr) -> nodes.Expr:
@@ -69,10 +70,10 @@ class Rewriter(NodeTransformer):
                 )
             case nodes.Neg(node=nodes.Const()) | nodes.Pos():
                 return self.generic_visit(node)  # type: ignore[return-value]
-            case nodes.Neg(node=operand) | nodes.Not(node=operand):
-                return _call(
-                    "not" if isinstance(node, nodes.Not) else "negative", operation(operand)
-                )
+            case nodes.Neg(node=operand):
+                return _call("negative", operation(operand))
+            case nodes.Not(node=operand):
+                return _call("not", operation(operand))
             case nodes.Compare(expr=first, ops=steps):
                 rest = [part for s in steps for part in (nodes.Const(s.op), operation(s.expr))]
                 return _call("compare", operation(first), *rest)
@@ -92,7 +93,7 @@ class Rewriter(NodeTransformer):
         return nodes.Filter(node.node, internal("call"), *parts, lineno=node.lineno)
 
     def visit_CallBlock(self, node: nodes.CallBlock) -> nodes.Node:
-        """Its call has to stay one."""
+        """Rewrite all but the block's own call, which Jinja needs as a `Call` node."""
         call = self.generic_visit(node.call)
         node.call = nodes.Const(None)  # type: ignore[assignment]
         self.generic_visit(node)
@@ -134,7 +135,7 @@ class Rewriter(NodeTransformer):
         return self._deciding(node, "iter")
 
     def _deciding(self, node: nodes.Stmt, part: str) -> list[nodes.Node]:
-        """What a branch or a loop may set rests on what decided it, whether or not it was set."""
+        """Make each variable that an `if` or a `for` may set rest on its condition or its list."""
         targets = list(_targets(node, in_loop=False))
         self.generic_visit(node)
         if not targets:
@@ -158,19 +159,12 @@ class Rewriter(NodeTransformer):
         return [step.set_lineno(node.lineno) for step in steps]
 
     def _filter(self, node: nodes.Filter, subject: nodes.Expr) -> nodes.Expr:
-        given = [*node.args, *(keyword.value for keyword in node.kwargs)]
-        texts = [
-            c.value
-            for g in given
-            for c in [g, *g.find_all(nodes.Const)]
-            if isinstance(c, nodes.Const)
-        ]
+        quoted = _names_in_quotes(node)
         node.node = None
         self.generic_visit(node)
         node.node = self.operation(subject)
         if node.name in TAKE_EXPRESSIONS and (node.args or node.name in ("derive", "summarise")):
-            names = sorted({name for text in texts for name in _NAME.findall(str(text))})
-            pairs = [nodes.Pair(nodes.Const(name), nodes.Name(name, "load")) for name in names]
+            pairs = [nodes.Pair(nodes.Const(n), nodes.Name(n, "load")) for n in sorted(quoted)]
             node.kwargs.append(nodes.Keyword(LOCALS, nodes.Dict(pairs)).set_lineno(node.lineno))  # type: ignore[arg-type]
         return node
 
@@ -179,6 +173,13 @@ def _call(name: str, subject: nodes.Expr, *arguments: nodes.Expr) -> nodes.Expr:
     call = nodes.Filter(subject, internal(name), list(arguments), [], None, None)
     call.lineno = subject.lineno
     return call
+
+
+def _names_in_quotes(call: nodes.Filter) -> set[str]:
+    """Each word in a filter's constant arguments that could be the name of a variable."""
+    arguments = [*call.args, *(keyword.value for keyword in call.kwargs)]
+    constants = nodes.List(arguments).find_all(nodes.Const)
+    return {name for constant in constants for name in _NAME.findall(str(constant.value))}
 
 
 def _deciding_in(target: nodes.NSRef, decider: nodes.Expr) -> nodes.Expr:
@@ -197,14 +198,14 @@ def _computes(node: nodes.Expr) -> bool:
 
 
 def _has_subject(node: nodes.Expr | None) -> bool:
-    """The filters of a `{% filter %}` block have none."""
+    """Whether a chain of filters starts from a value. That of a `{% filter %}` block does not."""
     return _has_subject(node.node) if isinstance(node, nodes.Filter) else node is not None
 
 
 def _targets(node: nodes.Node, *, in_loop: bool) -> Iterator[nodes.Name | nodes.NSRef]:
-    """What is set inside, and can be seen afterwards. Only a namespace outlives a loop.
+    """The variables that a statement sets and that outlive it. Only a namespace outlives a loop.
 
-    A list that is added to counts as one, without an attribute.
+    A list that it appends to is given as a namespace without an attribute.
     """
     in_loop = in_loop or isinstance(node, nodes.For)
     for child in node.iter_child_nodes():

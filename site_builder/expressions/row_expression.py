@@ -88,7 +88,7 @@ class RowExpression:
         try:
             return self.scope.evaluate(self.text, row=row)
         except jinja2.UndefinedError:
-            # In a ragged table, a field that other rows have is missing here, and no mistake.
+            # If other rows have the field, it is a missing value here and not a misspelling.
             cells = (field(row, name) for name in self.reads if name is not None and rows.has(name))
             if (gap := next((cell for cell in cells if isinstance(cell, Absent)), None)) is None:
                 raise
@@ -134,11 +134,12 @@ class RowExpression:
                 return self._result(rows, ~inner.array, inner.states, inner.shared, truth)
             case nodes.And(left=left, right=right) | nodes.Or(left=left, right=right):
                 first = self.part(left).truths(rows)
-                open_ = np.flatnonzero(first.array == isinstance(self.node, nodes.And))
-                second = self.part(right).truths(rows.take(open_))
+                is_and = isinstance(self.node, nodes.And)
+                unsettled = np.flatnonzero(first.array if is_and else ~first.array)
+                second = self.part(right).truths(rows.take(unsettled))
                 answers, states = first.array.copy(), first.states.copy()
-                answers[open_] = second.array
-                states[open_] = np.maximum(states[open_], second.states)
+                answers[unsettled] = second.array
+                states[unsettled] = np.maximum(states[unsettled], second.states)
                 return self._result(rows, answers, states, first.shared | second.shared, truth)
         return as_truths(self.values(rows))
 
@@ -177,6 +178,7 @@ class RowExpression:
         return self._result(rows, array, states, shared)
 
     def _one_by_one(self, rows: Table) -> Column:
+        """Evaluate it once for each different combination of the cells that it reads."""
         if all(name is not None and rows.has(name) for name in self.reads):
             codes = joint_codes([rows.column(name).codes for name in self.reads])
         else:
@@ -187,6 +189,7 @@ class RowExpression:
     def _result(
         self, rows: Table, array: Any, states: Any, shared: Basis, then: Any = defined
     ) -> Column:
+        """A column of these plain values. A cell is traced by evaluating its row, and `then`."""
         return Column.of_array(array, states, lambda at: then(self.value_at(rows, at)), shared)
 
 
@@ -218,7 +221,9 @@ def compared(column: Column, relation: str, other: Any) -> Column:
     if relation in ("in", "notin") and is_list(other) and len(other) > _FEW:
         members = listed(other).column(None)
         if _are_alike(column, members) and not members.states.any():
-            answers = column.values.isin(members.values).to_numpy() == (relation == "in")
+            wanted = set(members.array.tolist())
+            found = np.fromiter(map(wanted.__contains__, column.array.tolist()), bool, len(column))
+            answers = found if relation == "in" else ~found
             shared = column.shared | members.shared | basis_of(other).without(Doubt)
             states = np.maximum(column.states, CellState.of(basis_of(other)))
             return Column.of_array(answers, states, lambda at: one(column[at]), shared)

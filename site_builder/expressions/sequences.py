@@ -59,7 +59,9 @@ def total(data: Any, attribute: Name = None, start: Any = 0) -> Any:
     rows = items_of(data, attribute)
     cells = rows.column(attribute)
     basis = rows.basis | cells.basis | summary_doubt(rows)
-    if is_list(start) or (cells.array.dtype == object and any(map(_is_no_number, cells.distinct))):
+    if is_list(start) or (
+        cells.array.dtype == object and not all(map(_is_numeric, cells.distinct))
+    ):
         for cell in cells:
             start = calculate(start, "+", cell)
         return resting_on(start, basis)
@@ -117,7 +119,7 @@ def mapped(context: Context, data: Any, /, *args: Any, **kwargs: Any) -> Table:
         cell = field(row, name)
         if not isinstance(cell, Absent):
             return cell
-        if default is None:  # An attribute of text or of a loop, or else a mistake.
+        if default is None:  # It may be an attribute of a text or of `loop`.
             return context.environment.getitem(row, name)
         return resting_on(default, cell.basis)
 
@@ -135,7 +137,7 @@ def selector(*, by_field: bool, keep: bool) -> Callable[..., Table]:
         if by_field and not args:
             raise TypeError('name the field to test first, as in selectattr("seed", "eq", 1)')
         name: Name = args[0] if by_field else None
-        test, *rest = args[by_field:] or [""]
+        test, *rest = (args[1:] if by_field else args) or [""]
         rows = items_of(data, name)
         relation = RELATIONS.get(test) if len(rest) == 1 else None
         if relation in _OPPOSITE and rows.has(name):
@@ -154,7 +156,7 @@ def selector(*, by_field: bool, keep: bool) -> Callable[..., Table]:
                 found = compared(cells, relation, rest[0])
             else:
                 found = as_truths(cells if not test else cells.mapped(passes))
-            return found if keep else Column(~found.values, found.states, found.cell, found.shared)
+            return found if keep else Column(~found.array, found.states, found.cell, found.shared)
 
         return filtered(rows, [Condition(truths, f"{name or 'value'} {test}")])
 
@@ -174,5 +176,5 @@ def _end(rows: Table, position: int) -> Any:
     return by_numbered_keys(rows)[position]
 
 
-def _is_no_number(cell: Any) -> bool:
-    return not isinstance(cell, int | float)
+def _is_numeric(cell: Any) -> bool:
+    return isinstance(cell, int | float)

@@ -61,28 +61,33 @@ def _written(node: nodes.Node, source: str, level: int) -> str:
         case nodes.Getitem(node=holder, arg=key):
             return f"{text(holder, _ATOM)}[{text(key)}]"
         case nodes.Slice(start=start, stop=stop, step=step):
-            return f"{text(start)}:{text(stop)}" + f":{text(step)}" * (step is not None)
+            return ":".join(map(text, [start, stop] if step is None else [start, stop, step]))
         case nodes.Call(node=function):
             return f"{text(function, _ATOM)}({arguments(node)})"
         case nodes.Filter(node=subject, name=name) | nodes.Test(node=subject, name=name):
-            link, given = "|" if isinstance(node, nodes.Filter) else "is", arguments(node)
-            return f"{text(subject, level)} {link} {name}" + f"({given})" * bool(given)
+            link = "|" if isinstance(node, nodes.Filter) else "is"
+            call = f"{name}({given})" if (given := arguments(node)) else name
+            return f"{text(subject, level)} {link} {call}"
         case nodes.BinExpr(left=left, right=right):
             return f"{text(left, level)} {node.operator} {text(right, level + 1)}"
+        case nodes.Not(node=subject):
+            return f"not {text(subject, level)}"
         case nodes.UnaryExpr(node=subject):
-            return f"{node.operator}{' ' * isinstance(node, nodes.Not)}{text(subject, level)}"
+            return f"{node.operator}{text(subject, level)}"
         case nodes.Compare(expr=first, ops=steps):
             rest = (f"{_SIGNS[step.op]} {text(step.expr, level + 1)}" for step in steps)
             return " ".join([text(first, level + 1), *rest])
         case nodes.Concat(nodes=parts):
             return " ~ ".join(text(part, level + 1) for part in parts)
         case nodes.CondExpr(test=test, expr1=first, expr2=second):
-            otherwise = f" else {text(second)}" * (second is not None)
+            otherwise = "" if second is None else f" else {text(second)}"
             return f"{text(first, 1)} if {text(test, 1)}{otherwise}"
         case nodes.List(items=items):
             return f"[{', '.join(map(text, items))}]"
+        case nodes.Tuple(items=[item]):
+            return f"({text(item)},)"
         case nodes.Tuple(items=items):
-            return f"({', '.join(map(text, items))}{',' * (len(items) == 1)})"
+            return f"({', '.join(map(text, items))})"
         case nodes.Dict(items=pairs):
             return f"{{{', '.join(f'{text(pair.key)}: {text(pair.value)}' for pair in pairs)}}}"
     return "…"

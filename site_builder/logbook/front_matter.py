@@ -14,8 +14,8 @@ from site_builder.errors import InputError, place, suggest
 from site_builder.paths import read_text
 from site_builder.project.remarks import Concern, Remark
 from site_builder.results.yaml_file import LOADER, nests_deeper
-from site_builder.templating.engine import Snippet
 from site_builder.templating.maths import lost_backslash
+from site_builder.templating.snippet import Snippet
 
 MAX_DEPTH = 20
 _OPENING = re.compile(r"\s*---[ \t]*\n")
@@ -51,8 +51,8 @@ class Entry:
         if self.node.style == '"' and lost_backslash(self.node.value):
             cause = "double quotes turn a backslash into a control character"
             raise self.error(f"in {self.name}, {cause}. Use single quotes or `>-`.")
-        is_block = self.node.style in (">", "|")
-        return Snippet(self.node.value.strip(), self.file, self.line + is_block)
+        is_block = self.node.style in (">", "|")  # Its text starts on the next line.
+        return Snippet(self.node.value.strip(), self.file, self.line + 1 if is_block else self.line)
 
     def expression(self) -> Snippet:
         """The value as an expression, without any braces around it."""
@@ -75,9 +75,10 @@ class Entry:
     def fields(
         self, known: Collection[str] | None, elsewhere: Mapping[str, str] | None = None
     ) -> dict[str, "Entry"]:
-        """A mapping's entries, without those left empty. With None, the author names them.
+        """A mapping's entries, without those left empty.
 
-        `elsewhere` has advice for keys that are likely here, and wrong.
+        `known` lists the valid keys, or is None where the author chooses them. `elsewhere` has
+        advice for keys that are likely mistakes.
         """
         if not isinstance(self.node, yaml.MappingNode):
             raise self.error(f"{self.name} must consist of `key: value` lines.")
@@ -106,7 +107,7 @@ class Entry:
 
 
 def cut_by_comments(entries: Iterable[Entry]) -> Iterator[Remark]:
-    """Outside quotes, YAML drops all from a `#` on, so that "Run #3 diverged" reads "Run"."""
+    """A notice for each text that YAML cuts short at a `#`, as it does "Run #3 diverged"."""
     for entry in entries:
         node = entry.node
         if isinstance(node, yaml.ScalarNode) and not node.style:
@@ -174,7 +175,8 @@ def _fault(lines: list[str], reported: int | None) -> tuple[int | None, str]:
         return reported, "Indent with spaces, not tabs."
     if not reported:
         return None, _FOLD
-    before, line = ["", "", *lines, ""][reported : reported + 2]
+    by_number = dict(enumerate(lines, 1))
+    before, line = by_number.get(reported - 1, ""), by_number.get(reported, "")
     for number, text in ((reported, line), (reported - 1, before)):
         if re.match(r"[ -]*[a-z_]+:[^\s/]", text):
             return number, "Put a space after the colon."

@@ -14,7 +14,7 @@ from site_builder.errors import place
 from site_builder.project.remarks import Concern
 
 _MOST_FACTS = 200
-_MOST_DOUBTS = 3  # of one kind, once a basis has outgrown that
+_MOST_DOUBTS = 3  # of one kind, in a basis that has too many facts
 
 
 class Source(NamedTuple):
@@ -90,7 +90,7 @@ class Doubt(NamedTuple):
     cause: Cause
     why: str  # a clause for the author, with the remedy if there is one
     mild: bool = False  # A doubt that is not mild also withholds a guarded sentence.
-    follows: bool = False  # It counts the other cells with the same doubt, so it is said last.
+    follows: bool = False  # It only counts further cells with the same doubt, and comes last.
 
 
 class Advice(NamedTuple):
@@ -118,7 +118,7 @@ class Mark(StrEnum):
     RANKED_INTERVALS = auto()  # the same, of estimates
 
 
-_LASTING = {Mark.TYPED_INTERVAL, Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS}
+_KEPT_BY_CHOICE = {Mark.TYPED_INTERVAL, Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS}
 Fact = Read | Cell | Comparison | Named | Doubt | Advice | Mark
 _Kind = TypeVar("_Kind", bound=Fact)
 
@@ -164,7 +164,7 @@ class Basis(frozenset[Fact]):
 
         That is everything but the marks of its own operands.
         """
-        return Basis(f for f in self if not isinstance(f, Mark) or f in _LASTING)
+        return Basis(f for f in self if not isinstance(f, Mark) or f in _KEPT_BY_CHOICE)
 
     @property
     def as_selection(self) -> "Basis":
@@ -215,7 +215,7 @@ def accessor(key: str | int) -> str:
 
 
 def _bounded(facts: frozenset[Fact]) -> Basis:
-    """The facts as a basis of limited size, or a loop over many cells would take quadratic time."""
+    """The facts as a basis of limited size, so that a loop over many cells takes linear time."""
     basis = Basis(facts)
     if len(basis) <= _MOST_FACTS:
         return basis

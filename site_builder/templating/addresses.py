@@ -13,17 +13,17 @@ _SCHEME = re.compile(r"[^/?#]*:")
 
 
 def is_allowed(address: str) -> bool:
-    """Whether a result may link there: a web or mail address, or a relative path."""
+    """Whether it is a web or mail address, the only absolute kinds to which a result may link."""
     return bool(_ALLOWED.match(address))
 
 
 def inert(text: str) -> str:
-    """Text that reads the same, and names no other kind of address wherever it is put."""
+    """The text with any other scheme, such as "javascript:", broken by an invisible character."""
     return text if is_allowed(text) or not _SCHEME.match(text) else text.replace(":", "\u2060:", 1)
 
 
 def address(parts: Sequence[str], write: Callable[[str], str] | None = None) -> str:
-    """From the author's text and printed values, which alternate.
+    """A link's target, from `parts` in which the author's text and printed values alternate.
 
     An address of another kind becomes a relative path, unless the author typed its scheme. `write`
     escapes the values of one that is allowed. By default they are percent-encoded.

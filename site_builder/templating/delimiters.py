@@ -17,7 +17,7 @@ FORMULA = (
     r"(?P<enclosed>(?:[^$\\\n`]|\\[^()\[\]]|\n(?!\s*\n))+)\\(?(square)\]|\))"
 )
 MAY_HAVE_FORMULA = re.compile(r"\$|\\[(\[]")
-_COMMAND = re.compile(r"(?<!\b[A-Z]:)\\[a-zA-Z]{2}")  # C:\temp is none
+_COMMAND = re.compile(r"(?<!\b[A-Z]:)\\[a-zA-Z]{2}")  # but not C:\temp
 _SCRIPT = re.compile(r"[\w)}|]\^|_\{|\\[,;%]|\\\|.+\\\|")
 _SYMBOLS = re.compile(r"(?:[\w\s=<>≤≥≈≠±×·+\-−*/|(),.;'!\[\]{}\ue001\ue002]|\\[{}])+")
 _OPERATOR = re.compile(r"[=<>≤≥≈≠±×·+]|\s[-−]\s")
@@ -28,7 +28,7 @@ _NESTING = re.compile(r"[-*+:>]|\d+[.)]|!!!|\?\?\?|===|\[\^|<")  # what may have
 
 
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """`finditer` for a pattern that includes `FORMULA`, passing over mere escapes."""
+    """`finditer` for a pattern that includes `FORMULA`, less brackets that enclose no formula."""
     position = 0
     while match := pattern.search(text, position):
         if match["enclosed"] and not _is_formula(match):
@@ -48,7 +48,7 @@ def substitute(pattern: re.Pattern[str], write: Callable[[re.Match[str]], str], 
 
 
 def tex_of(match: re.Match[str]) -> str:
-    """Empty if the match is no formula."""
+    """A formula's TeX without its delimiters, or "" if the match is something else."""
     return match["display"] or match["inline"] or match["enclosed"] or ""
 
 

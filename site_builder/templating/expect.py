@@ -28,7 +28,7 @@ class Expect(Extension):
     def parse(self, parser: Parser) -> list[nodes.Node]:
         line = next(parser.stream).lineno
         condition = parser.parse_expression()
-        if nodes.Not(condition).find(nodes.Name) is None:  # Searching skips the node it starts at.
+        if nodes.Not(condition).find(nodes.Name) is None:  # `find` searches only the children.
             parser.fail("`expect` reads nothing from `results`, so it guards nothing", line)
         body = parser.parse_statements(("name:else", "name:endexpect"))
         has_else = next(parser.stream).test("name:else")
@@ -50,7 +50,7 @@ class Expect(Extension):
 
 
 def judge(condition: Any, has_else: bool, remarks: Remarks, place: str) -> bool | None:
-    """Which branch the results support. None if it is neither, or there is none to print."""
+    """Which branch of an `expect` to print, or None to withhold its sentence with a warning."""
     if isinstance(condition, str | Mapping):
         raise TypeError(f"`expect` needs a comparison, not {describe(condition)}")
     answer = truth(condition)

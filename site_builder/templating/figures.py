@@ -7,6 +7,7 @@ from pathlib import Path
 
 from site_builder.errors import suggest
 from site_builder.paths import LFS_POINTER, is_lfs_pointer, read_text
+from site_builder.project.manifest import Manifest
 from site_builder.results.folder import NotRun, ResultFiles
 from site_builder.templating.markup import with_maths
 
@@ -39,7 +40,6 @@ def figure(
     files: ResultFiles, written: Written, /, path: str, caption: str = "", alt: str = ""
 ) -> Figure:
     """`figure(path, caption=…, alt=…)` in a template."""
-    manifest = files.manifest
     path = posixpath.normpath(path.replace("\\", "/"))
     if posixpath.isabs(path) or path.startswith("../"):
         raise ValueError(f"the figure {path} is outside the logbook. Give its path from the root")
@@ -50,11 +50,7 @@ def figure(
     if is_lfs_pointer(file := _locate(files, written, path)):
         raise ValueError(f"the figure {path} {LFS_POINTER}")
     if not file.is_file():
-        there = sorted(f for at in manifest.results_dirs for f in (manifest.root / at).rglob("*"))
-        images = [f.relative_to(manifest.root).as_posix() for f in there if f.suffix in _KINDS]
-        alike = [image for image in images if Path(image).name == Path(path).name] or images
-        advice = suggest(path, alike) if alike else "Its path starts at the logbook's root."
-        raise ValueError(f"the figure {path} does not exist. {advice}")
+        raise ValueError(f"the figure {path} does not exist. {_nearest(files.manifest, path)}")
     files.on_read(path)
     html = read_text(file, path, limit_mb=_HTML_LIMIT_MB) if path.lower().endswith(_HTML) else None
     found = Figure(path, with_maths(caption), alt or caption, files.source(path).run, html or "")
@@ -65,6 +61,17 @@ def figure(
             if b"%PDF-" not in stream.read(1024):
                 raise ValueError(f"the figure {path} is not a PDF, despite its name")
     return found
+
+
+def _nearest(manifest: Manifest, path: str) -> str:
+    """Suggest a figure among the results, preferring one of the same name in another folder."""
+    root = manifest.root
+    files = sorted(file for folder in manifest.results_dirs for file in (root / folder).rglob("*"))
+    figures = [file.relative_to(root).as_posix() for file in files if file.suffix in _KINDS]
+    if not figures:
+        return "Its path starts at the logbook's root."
+    namesakes = [other for other in figures if Path(other).name == Path(path).name]
+    return suggest(path, namesakes or figures)
 
 
 def _locate(files: ResultFiles, written: Written, path: str) -> Path:

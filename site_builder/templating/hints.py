@@ -18,7 +18,7 @@ _NAMES = {
     "row": 'It exists in a check with `for_each`, and inside quotes: where("row.n > 5").',
     "group": """It exists inside the quotes of `summarise`: auc="group | mean('auc')".""",
 }
-# What Jinja cannot parse, and the remedy: in a line of prose, and in an expression less its quotes.
+# Patterns that Jinja cannot parse, each with its remedy. These are sought in a line of prose.
 _BAD_TAGS = {
     r"\{\{\{": "Put a space between the formula's brace and the value's: { {{ VALUE }} }.",
     r"\{\{[^{}]*:[,.\d]+[a-z%]?\s*\}\}": "Format a number with a filter: {{ VALUE | num(2) }}.",
@@ -26,6 +26,7 @@ _BAD_TAGS = {
     r"\{#(?!.*#\})": "{# starts a comment, which #} ends. For the characters, write { #.",
     r"\{%-?\s*(results|row)\b": "Print a value with {{ … }}. {% … %} is for `if` and `for`.",
 }
+# These are sought in an expression, after its strings have been emptied.
 _BAD_CODE = {
     r"^\s*[<>=≤≥]": "Write the number alone. The key, such as `below`, gives the direction.",
     r"^\s*-?\d+,\d+\s*%?$": "Write a number with a decimal point, and without other separators.",
@@ -41,10 +42,10 @@ _BAD_CODE = {
 
 
 class ErrorContext(NamedTuple):
-    """Where an error was raised."""
+    """What is known of the place where an error was raised."""
 
     line: str  # the author's text there
-    is_prose: bool  # and not one expression
+    is_prose: bool  # whether it is a template's text, as opposed to one expression
     names: Mapping[str, Any]  # the variables that it could use, `results` among them
     filters: Collection[str]
 
@@ -68,12 +69,19 @@ def explain(error: Exception, context: ErrorContext) -> str:
     if isinstance(error, jinja2.TemplateSyntaxError):
         if match := re.search(r"(?s)'(end\w+)'\. The innermost block .* is '(\w+)'", message):
             return f"the {{% {match[2]} %}} is not closed. End it with {{% {match[1]} %}}."
-        tries = (_BAD_TAGS, context.line * context.is_prose), (_BAD_CODE, context.code)
-        for faults, text in tries:
-            for look, remedy in faults.items():
-                if re.search(look, _QUOTED.sub('""', text) if faults is _BAD_CODE else text):
-                    return f"{message.rstrip('.')}. {remedy}"
+        if remedy := _for_syntax(context):
+            return f"{message.rstrip('.')}. {remedy}"
     return message if message.endswith((".", "?", "…")) else f"{message}."
+
+
+def _for_syntax(context: ErrorContext) -> str:
+    searches = [(_BAD_TAGS, context.line)] if context.is_prose else []
+    searches.append((_BAD_CODE, _QUOTED.sub('""', context.code)))
+    for remedies, text in searches:
+        for pattern, remedy in remedies.items():
+            if re.search(pattern, text):
+                return remedy
+    return ""
 
 
 def _for_filter(name: str, context: ErrorContext) -> str:
@@ -85,7 +93,7 @@ def _for_filter(name: str, context: ErrorContext) -> str:
 
 
 def _for_name(name: str, context: ErrorContext) -> str:
-    """A name's place in the line tells what it was meant to be."""
+    """The remedy for an undefined name, judging by how the line uses it."""
     word = rf"(?<![\w.]){re.escape(name)}\b"
     bare, row = _QUOTED.sub('""', context.code), context.names.get("row")
     variables = ["results", *(n for n in context.names if n.isidentifier() and n not in _BUILT_IN)]

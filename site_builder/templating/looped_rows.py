@@ -8,12 +8,16 @@ _PIPE = re.compile(r"(?<!\\)\|")
 
 
 def join_rows(markdown: str) -> str:
-    """The text without the blank lines before a row that would else be outside any table."""
+    """The text without those blank lines that would cut a row off from its table."""
     lines, kept = markdown.split("\n"), list[str]()
-    rule = fence = ""  # the line under the present table's header; what opened the present code
+    rule = ""  # the line under the current table's header
+    fence = ""  # what opened the current block of code
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if opening := _FENCE.match(line):
-            fence = "" if fence and opening[1].startswith(fence) else fence or opening[1]
+            if not fence:
+                fence = opening[1]
+            elif opening[1].startswith(fence):
+                fence = ""
         if fence or not line.strip():
             pass
         elif _is_rule(line) and kept and "|" in kept[-1]:
@@ -32,7 +36,7 @@ def _is_rule(line: str) -> bool:
 
 
 def _is_row(line: str, rule: str) -> bool:
-    """Prose can start and end with a bar too, as in |x| < |y|, so without a space it must fit."""
+    """Whether a line starts with "| " or has as many bars as the rule, unlike |x| < |y|."""
     text = line.strip()
     if text.startswith("| "):
         return True

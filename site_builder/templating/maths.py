@@ -5,12 +5,14 @@ import re
 from functools import cache
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]")
-# What \nu, \rho, \tau and their like become inside double quotes.
-_EATEN = re.compile(r"(\$|\\[(\[])[^$]*(\n(u|abla|eq?|ot)\b|[\t\r][a-z])[^$]*(\$|\\[)\]])")
+# A formula in which double quotes have turned the start of \nu, \rho or \tau into white space.
+_MANGLED = re.compile(r"(\$|\\[(\[])[^$]*(\n(u|abla|eq?|ot)\b|[\t\r][a-z])[^$]*(\$|\\[)\]])")
 _MARKDOWN = re.compile(r"[\\`*_\[\]|~^$={}+:!#](?![^<>]*>|\w+;)")
 
 
 class MathsError(ValueError):
+    """A formula that is not valid TeX."""
+
     def __init__(self, tex: str, reason: str) -> None:
         super().__init__(f"the maths ${' '.join(tex.split())[:60]}$ is not valid: {reason}")
         self.tex = tex
@@ -18,12 +20,12 @@ class MathsError(ValueError):
 
 def lost_backslash(text: str) -> bool:
     """Whether JSON or YAML has read a TeX command's backslash as an escape."""
-    return bool(_CONTROL.search(text) or _EATEN.search(text))
+    return bool(_CONTROL.search(text) or _MANGLED.search(text))
 
 
 @cache
 def mathml(tex: str, *, display: bool) -> str:
-    """One line of HTML that Markdown leaves as it is."""
+    """A formula as one line of HTML that Markdown leaves as it is."""
     from math_core import LatexError, LatexToMathML
 
     try:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 
+from site_builder.phrases import abridge
 from site_builder.results.basis import Basis, Cause, Named, Source
 from site_builder.results.values import Traced, basis_of, is_gap, is_number
 from site_builder.templating.markup import Shown, escape, link, run_page
 
-_MOST_LISTED = 3
+# These leave a check undecided, but cannot have changed the number itself.
+_HARMLESS_IN_PROSE = {Cause.ABSENT, Cause.STRADDLES, Cause.TOO_FEW}
 
 
 def traced(text: str, in_full: str, value: object) -> str:
@@ -24,15 +26,15 @@ def traced(text: str, in_full: str, value: object) -> str:
         parts += [doubt.why for doubt in value.basis.doubts if not doubt.follows][:1]
     tip = escape(" · ".join(filter(None, [in_full, *parts])))
     target = link(str(text), run_page(run)).markdown
-    mark = '<sup class="cb-doubt">?</sup>' * is_doubted(value)
+    mark = '<sup class="cb-doubt">?</sup>' if is_doubted(value) else ""
     return Shown(text, f'<span class="cb-number" data-tip="{tip}">{target}{mark}</span>')
 
 
 def is_doubted(value: object) -> bool:
-    """Whether it prints as a number, though it would leave a check undecided."""
+    """Whether the value is a finite number that a doubt may have changed."""
     causes = {doubt.cause for doubt in basis_of(value).doubts if not doubt.mild}
     is_finite = is_number(value) and not is_gap(value)
-    return is_finite and bool(causes - {Cause.ABSENT, Cause.STRADDLES, Cause.TOO_FEW})
+    return is_finite and bool(causes - _HARMLESS_IN_PROSE)
 
 
 def files_text(basis: Basis) -> str:
@@ -40,16 +42,11 @@ def files_text(basis: Basis) -> str:
     by_run = defaultdict(list)
     for source in sorted(basis.sources, key=lambda source: source.file):
         by_run[f"run {source.run}" if source.run else "no run record"].append(source.file)
-    return _abridged([f"{_abridged(files, ', ')} ({run})" for run, files in by_run.items()], "; ")
+    return abridge((f"{abridge(files)} ({run})" for run, files in by_run.items()), "; ")
 
 
 def _workings(expression: str, basis: Basis) -> str:
-    """The expression, and then what the names on the way to it stand for."""
+    """The expression, followed by the definition of each name that went into it."""
     names = (fact for fact in basis.each(Named) if fact.expression not in expression)
     steps = [expression, *(f"{fact.name} = {fact.expression}" for fact in names)]
     return "; ".join(filter(None, steps))
-
-
-def _abridged(items: list[str], separator: str) -> str:
-    more = len(items) - _MOST_LISTED
-    return separator.join(items[:_MOST_LISTED]) + f" and {more:,} more" * (more > 0)

@@ -90,5 +90,5 @@ def _grouped(text: str) -> str:
 
 
 def _ordinary(char: str) -> str:
-    """A bold or italic letter as one that a search would be typed with."""
+    """The plain letter for a mathematical bold or italic one, so that search finds it."""
     return unicodedata.normalize("NFKC", char) if "\U0001d400" <= char <= "\U0001d7ff" else char

@@ -2,19 +2,18 @@
 
 import html
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial, wraps
 from typing import Any
 
 from jinja2.filters import FILTERS
 from markupsafe import Markup
 
+from site_builder.expressions.filters import Filter, subject_position
 from site_builder.results.values import basis_of, resting_on
 from site_builder.templating.authored import PRINT, Authored, Escaped, as_text, printed
 
-Filter = Callable[..., Any]
-
-# `Authored` comes through these by its own methods.
+# These call the text's own methods, which `Authored` already makes safe.
 _UNGUARDED = ("capitalize", "d", "default", "format", "lower", "string", "trim", "upper")
 _TAG = re.compile(r"(<[^>]*>)")
 _QUOTED = re.compile(r'(?<==")([^"]*)(?=")')
@@ -22,15 +21,15 @@ _INERT_ATTRIBUTE = re.compile(r"(?i)(?!on|srcdoc)[a-z][a-z\d]*([-_:.][a-z\d]+)*"
 
 
 def guarded(filters: Mapping[str, Filter]) -> dict[str, Filter]:
-    """Replacements for those of `filters` that bear Jinja's names."""
+    """A guarded form of each of Jinja's built-in filters, as `filters` defines it."""
     names = FILTERS.keys() - _UNGUARDED
     guards = {name: _guard(filters[name], _GUARDS.get(name, _on_text)) for name in names}
     return {PRINT: printed, **guards}
 
 
 def _guard(function: Filter, guard: Filter) -> Filter:
-    """A guard gets the filter, then its arguments."""
-    first = int(hasattr(function, "jinja_pass_arg"))
+    """The filter, called through `guard`, which is given the filter and then its arguments."""
+    first = subject_position(function)
 
     @wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
@@ -43,11 +42,12 @@ def _guard(function: Filter, guard: Filter) -> Filter:
 
 
 def _on_text(apply: Filter, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """The default guard, which gives the filter plain text in place of markup."""
     return apply(as_text(subject) if isinstance(subject, Authored) else subject, *args, **kwargs)
 
 
 def _reshape(apply: Filter, subject: Any, /, *args: Any, **kwargs: Any) -> Any:
-    """For a filter that adds nothing to markup but its own arguments."""
+    """The guard for a filter that only re-flows its subject, so that markup stays markup."""
     if not isinstance(subject, Authored):
         return apply(subject, *args, **kwargs)
 

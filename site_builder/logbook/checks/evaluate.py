@@ -88,7 +88,7 @@ def _for_each(
             measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why, advice="")
         measurements.append(measurement)
     outcome = quorum.outcome(measurement.outcome for measurement in measurements)
-    # Where all rows must hold, a row of means can mislead only as the one that does not.
+    # If all rows must hold, a row of means matters only when the check fails.
     if outcome is Outcome.FAILS and (pooled := summary_doubt(counted)).doubts:
         engine.advise(pooled, source)
     # A doubt may have kept rows out of the list. Only a counterexample to "all" survives that.
@@ -106,7 +106,7 @@ def _for_each(
 
 
 def _chosen(check: Check, rows: Table, engine: Engine, names: Names) -> tuple[Mask, Mask, Basis]:
-    """The rows that `where` keeps, those of which it cannot tell, and what that rests on."""
+    """The rows that `where` keeps, the rows that it is unsure of, and the basis of its choice."""
     if check.where is None:
         return np.ones(len(rows), bool), np.zeros(len(rows), bool), NOTHING
     with engine.located(check.where):
@@ -116,7 +116,7 @@ def _chosen(check: Check, rows: Table, engine: Engine, names: Names) -> tuple[Ma
 
 
 def _unknown_categories(check: Check, rows: Table, engine: Engine, names: Names) -> Basis:
-    """`row.model != "Gb" or …` holds on every row, if the model is spelt GB."""
+    """Doubts about misspelt names: `row.model != "Gb"` holds on every row if it is spelt GB."""
     basis = NOTHING
     for snippet in filter(None, (check.value, *check.bounds)):
         if USES_ROW.search(snippet.text):
@@ -131,6 +131,7 @@ def _why_unsure(where: Snippet, rows: Table, position: int, engine: Engine, name
 
 
 def _quorum(check: Check, rows: int, engine: Engine, names: Names) -> tuple[Quorum, Basis]:
+    """How many of the rows must hold, and what that number rests on."""
     if not (snippet := check.holding) or snippet.text.lower() == "all":
         return Quorum(rows, rows), NOTHING
     if percent := PERCENT.fullmatch(snippet.text):

@@ -8,8 +8,8 @@ from enum import StrEnum
 from site_builder.errors import place
 from site_builder.logbook.front_matter import Entry, cut_by_comments
 from site_builder.project.remarks import Concern, Remark
-from site_builder.templating.engine import Snippet
 from site_builder.templating.numbers import style_named
+from site_builder.templating.snippet import Snippet
 
 
 class Role(StrEnum):
@@ -45,6 +45,7 @@ _EXPRESSIONS = (
     "reported",
 )
 KEYS = ("name", "summary", "role", "untested", "format", *_EXPRESSIONS, *Relation)
+# Advice for keys that are likely mistakes in a check.
 _ELSEWHERE = {
     **dict.fromkeys(
         ("limitations", "evidence", "scope", "finding", "let", "blocked"),
@@ -97,7 +98,7 @@ class Check:
             ends = ", ".join(bound.text for bound in self.bounds)
             text = f"[{ends}]" if self.relation is Relation.BETWEEN else ends
             keys |= {self.relation.value: self.bounds[0]._replace(text=text)}
-            keys["tolerance"] = keys.pop("tolerance")
+            keys["tolerance"] = keys.pop("tolerance")  # It is listed after the bound.
         written = {key: snippet for key, snippet in keys.items() if snippet}
         for name, snippet in reversed(list(self.let.items())):
             if any(re.search(rf"(?<![.\w]){name}\b", used.text) for used in written.values()):
@@ -142,7 +143,9 @@ def parse_check(entry: Entry, let: Mapping[str, Snippet]) -> Check:
 
 def _remarks(fields: dict[str, Entry]) -> Iterator[Remark]:
     yield from cut_by_comments(fields[k] for k in ("name", "summary", "untested") if k in fields)
-    idle = {"summary": "without `for_each` it replaces `name`"} if "for_each" not in fields else {}
+    idle = {}  # each key that would not have its usual effect, with the reason
+    if "for_each" not in fields:
+        idle["summary"] = "without `for_each` it replaces `name`"
     if "untested" in fields:
         keys = ("format", *_EXPRESSIONS, *Relation)
         idle |= dict.fromkeys(keys, "it has no effect while the check is `untested`")
