@@ -56,16 +56,16 @@ class Grid:
         self.cells = self._parse(as_text or layout.is_whole)
         self.lines = self._lines()
         self.cells = [_stripped(cells) for cells in self.cells]
+        self._maybe_short = self._lines_that_may_be_short()
         self._keep(~self._spacing())
         for cells in self.cells[len(self.header) :]:
             if (filled := where(cells, bool)).any():
                 raise self._too_wide(int(self.lines[filled.argmax()]))
-        self._lines_ending_blank = self.lines[_blank(self.cells[self._named_width - 1])]
         self._follow_later_headers()
 
     def short_rows(self) -> Mask:
         """Which rows have too few cells to reach the header's last name."""
-        short = np.isin(self.lines, self._lines_ending_blank)
+        short = np.isin(self.lines, self._maybe_short)
         lines = self.lines[short].tolist()
         short[short] = [self._width_at(line) < self._named_width for line in lines]
         return short
@@ -85,8 +85,17 @@ class Grid:
         """The lines from `first_line` on."""
         return self.data[self.start :].split(b"\n")
 
+    def _lines_that_may_be_short(self) -> Positions:
+        """The lines of the rows that end in a blank, unless the count of separators clears them."""
+        lines = self.lines[_blank(self.cells[self._named_width - 1])]
+        if len(lines) and self.data.find(b'"', self.start) < 0:
+            separators = self.data.count(self.layout.separator.encode(), self.start)
+            if separators == len(self.lines) * (len(self.cells) - 1):
+                return lines[:0]
+        return lines
+
     def _width_at(self, line: int) -> int:
-        """How many cells the row at this line has. pandas fills a short row without a word."""
+        """How many cells the row at this line has. pandas silently fills a short row."""
         first, separator = line - self.first_line, self.layout.separator
         if b'"' not in self._raw_lines[first]:
             return self._raw_lines[first].count(separator.encode()) + 1

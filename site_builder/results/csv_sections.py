@@ -26,12 +26,16 @@ def align_sections(header: list[str], columns: list[Coded]) -> tuple[Mask, list[
     names = [name.casefold() for name in header]
     is_header = np.zeros(len(columns[0]), bool)
     orders: dict[int, list[int]] = {}
+    # Under a header such as "0,1", a row of the same numbers is data, unless the data are decimals.
+    is_named = any(name and not is_number(cell_value(name)) for name in names)
     for row in np.flatnonzero(_naming_rows(names, columns)).tolist():
         found = [cells[row].casefold() for cells in columns]
-        if sorted(found) == sorted(names):
+        if not is_named:
+            is_header[row] = found == names and any("." in cells[0] for cells in columns)
+        elif sorted(found) == sorted(names):
             is_header[row] = True
             orders[row] = np.argsort(found)[np.argsort(np.argsort(names))].tolist()
-        elif _has_words_for_numbers(columns, row):
+        elif _are_distinct(found) and _has_words_for_numbers(columns, row):
             raise OtherColumns(row)
     if all(order == sorted(order) for order in orders.values()):
         return is_header, columns
@@ -53,6 +57,11 @@ def _naming_rows(names: list[str], columns: list[Coded]) -> Mask:
         numbers = [t.casefold() not in known and is_number(cell_value(t)) for t in cells.values]
         has_number[rows] |= np.array(numbers)[cells.codes]
     return has_name & ~has_number
+
+
+def _are_distinct(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(set(filled)) == len(filled)
 
 
 def _has_words_for_numbers(columns: list[Coded], row: int) -> bool:

@@ -36,6 +36,14 @@ def test_spellings_of_one_table(text):
     assert parse_csv(text, "t.csv") == CLEAN
 
 
+def test_rows_that_hold_the_names_of_columns_are_data():
+    assert parse_csv("0,1\n1,1\n1,0\n0,1\n", "t.csv") == [
+        {"0": 1, "1": 1}, {"0": 1, "1": 0}, {"0": 0, "1": 1},
+    ]  # fmt: skip
+    assert len(parse_csv("0,1\n0.5,0.2\n0,1\n0.1,0.3\n", "t.csv")) == 2
+    assert parse_csv("from,A,B\nA,-,0.3\nB,-,-\n", "t.csv")[1] == {"from": "B", "A": "-", "B": "-"}
+
+
 def test_index_column():
     assert parse_csv(",a\n0,1\n1,3\n", "t.csv") == [{"index": 0, "a": 1}, {"index": 1, "a": 3}]
 
