@@ -39,8 +39,11 @@ def derive(scope: ExpressionScope, data: Any, /, **columns: Any) -> Table:
         expression = scope.parse(text, f'derive({name}="row.new - row.old")')
         if rows:
             expression.value_at(rows, 0)  # Its mistakes are reported as for a single row.
-        made = _named(expression.values(rows), name, text)
-        rows = resting_on(_extended(rows, {name: made}), unknown_categories(expression, rows))
+        values = expression.values(rows)
+        rows = resting_on(
+            _extended(rows, {name: partial(_named, values, name, text)}),
+            unknown_categories(expression, rows),
+        )
     return rows
 
 
@@ -67,8 +70,8 @@ def summarise(scope: ExpressionScope, data: Any, /, by: Any = None, **columns: A
         if not re.search(r"\bgroup\b", text):
             raise ValueError(f"the summary `{text}` does not read `group`")
         cells = [scope.evaluate(expression.text, group=group) for group in groups]
-        made[name] = _named(Column.of_cells(cells), name, text)()
-    # A row without a key belongs to no group that can be named.
+        made[name] = _named(Column.of_cells(cells), name, text)
+    # A missing key puts every group in doubt, since its row may belong to any of them.
     basis = rows.basis | Basis.joint(key.basis.as_choice for key in keys) | rows.if_empty
     basis |= Basis.joint(map(split_categories, keys))
     store = Columnar(len(groups), {name: partial(made.__getitem__, name) for name in made})
@@ -124,14 +127,14 @@ def _extended(rows: Table, columns: dict[str, Callable[[], Column]]) -> Table:
     )
 
 
-def _named(made: Column, name: str, text: str) -> Callable[[], Column]:
-    """A maker of the column, in which each cell has the expression as its origin."""
+def _named(made: Column, name: str, text: str) -> Column:
+    """The column, with the expression as the origin of each cell."""
     basis = Basis.of(Named(name, text))
 
     def cell(position: int) -> Any:
         return resting_on(labelled(made.cell(position), text), basis)
 
-    return lambda: replace(made, cell=cell, shared=made.shared | basis)
+    return replace(made, cell=cell, shared=made.shared | basis)
 
 
 def _in_order(keys: list[Column], count: int) -> list[int]:

@@ -28,18 +28,18 @@ class Condition:
 
     truths: Callable[[Table], Column]  # gives each row's answer
     text: str  # for messages
-    # Whether it names rows, as `model == "GB"` does. One that tests them may rightly find none.
+    # Whether it names rows, as `model == "GB"` does. A test such as `auc > 0.9` may match none.
     is_naming: bool = False
     mentions: list[tuple[Name, Any]] = field(default_factory=list)  # a column, and a value of it
 
 
 class RowSelection(NamedTuple):
-    """What some conditions made of a table's rows."""
+    """The result of testing a table's rows against some conditions."""
 
     kept: Mask  # rows that pass every condition
-    unsure: Mask  # rows that may belong, for all that can be told
+    unsure: Mask  # rows that fail no condition for certain, and for which one cannot be told
     basis: Basis  # what the conditions read, with the doubts of the unsure rows
-    why_empty: str  # if the conditions name rows that do not exist, which. Otherwise "".
+    why_empty: str  # which named rows do not exist, or "" if they all do
 
 
 def where(scope: ExpressionScope, data: Any, /, *given: Any, **fields: Any) -> Table:
@@ -59,7 +59,8 @@ def pick(scope: ExpressionScope, data: Any, /, *given: Any, **fields: Any) -> An
     if (count := int(selection.kept.sum())) != 1:
         asked = ", ".join(condition.text for condition in conditions)
         message = f"pick({asked}) needs exactly one row, and {count} match"
-        for name, _ in (pair for each in conditions for pair in each.mentions if not count):
+        mentioned = [name for condition in conditions for name, _ in condition.mentions]
+        for name in mentioned if count == 0 else []:
             seen = [repr(cell) for cell in rows.column(name).distinct[:8]]
             message += f". {name} takes {', '.join(seen)}"
         raise ValueError(message)
@@ -108,7 +109,7 @@ def select(
     is_empty = not kept.any()
     basis |= _unknown_names(rows, [m for c in conditions for m in c.mentions], is_empty=is_empty)
     why_empty = _why_empty(rows, conditions) if is_empty else ""
-    # That values which all occur never meet in one row is a fair count. Nothing else about it is.
+    # If each value exists but no row combines them, zero is a valid count.
     if why_empty and not basis.doubts and not all(c.is_naming and c.mentions for c in conditions):
         basis |= doubt(Cause.EMPTY, why_empty, mild=True)
     return RowSelection(kept, unsure, basis, why_empty)
@@ -182,6 +183,7 @@ def _conjuncts(expression: RowExpression, rows: Table) -> Iterator[Condition]:
 
 
 def _mentions(expression: RowExpression, rows: Table) -> Iterator[tuple[Name, Any]]:
+    """Each column that the expression compares with a constant, together with that constant."""
     for node in [expression.node, *expression.node.find_all(nodes.Compare)]:
         if isinstance(node, nodes.Compare) and node.ops[0].op in ("eq", "ne", "in", "notin"):
             relation, sides = node.ops[0].op, [node.expr, node.ops[0].expr]
@@ -200,22 +202,25 @@ def _members(wanted: Any, relation: str) -> list[Any]:
 def unknown_categories(expression: RowExpression, rows: Table) -> Basis:
     """Notices and doubts for names that an expression compares a column with, and no row has.
 
-    It is for `derive`. A selection finds its own.
+    `derive` needs them. `select` adds them itself.
     """
     return _unknown_names(rows, list(_mentions(expression, rows)), is_empty=False)
 
 
 def _unknown_names(rows: Table, mentions: list[tuple[Name, Any]], *, is_empty: bool) -> Basis:
-    mentions = [  # `in ["OK", "ok"]` allows for both spellings on purpose.
-        (name, a)
-        for name, a in mentions
-        if not any(n == name and a != b and str(a).lower() == str(b).lower() for n, b in mentions)
-    ]
+    """The notices and doubts for mentioned values that name no label of their column, or two."""
+
+    def has_variant(name: Name, value: Any) -> bool:
+        """Whether another letter case of it is mentioned on purpose, as in `in ["OK", "ok"]`."""
+        others = (other for column, other in mentions if column == name and other != value)
+        return any(str(other).lower() == str(value).lower() for other in others)
+
     return Basis.joint(
         unknown_category(rows.store.column(name), name, wanted, is_empty=is_empty)
         if isinstance(wanted, str)
         else ambiguous_number(rows.store.column(name), name, wanted)
         for name, wanted in mentions
+        if not has_variant(name, wanted)
     )
 
 
@@ -229,6 +234,7 @@ def _why_empty(rows: Table, conditions: list[Condition]) -> str:
             if not condition.mentions:
                 return f"no row meets {', '.join(each.text for each in naming[:count])}"
             name, wanted = condition.mentions[0]
-            return f"with {others}, " * bool(others) + absence(rows.column(name), name, wanted)
+            missing = absence(rows.column(name), name, wanted)
+            return f"with {others}, {missing}" if others else missing
         rows = rows.take(matches)
     return ""

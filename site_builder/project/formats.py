@@ -5,6 +5,8 @@ from pathlib import PurePosixPath
 
 
 class Format(Enum):
+    """How a result file is read."""
+
     JSON = auto()
     JSON_LINES = auto()
     CSV = auto()  # with any separator

@@ -40,9 +40,10 @@ class CellState(IntEnum):
         state = cls.SOUND
         for fact in basis:
             if isinstance(fact, Doubt):
-                asked = fact.cause is Cause.MISSING and fact.mild
-                own = cls.ABSENT if fact.cause is Cause.ABSENT else cls.DOUBTED
-                state = max(state, cls.ASKED if asked else own)
+                if fact.cause is Cause.MISSING and fact.mild:
+                    state = max(state, cls.ASKED)
+                else:
+                    state = max(state, cls.ABSENT if fact.cause is Cause.ABSENT else cls.DOUBTED)
         return state
 
 
@@ -57,7 +58,7 @@ class Column:
     states: NDArray[np.int8]  # each cell's `CellState`
     cell: Callable[[int], Any]  # from a position to the value with its origin
     shared: Basis  # what all the cells rest on, apart from their doubts
-    whole: "Column | None" = None  # what it was selected from
+    whole: "Column | None" = None  # the column that this one was selected from
     padding: Padding | None = None  # tells 1.10 from 1.1. None if no cell has any.
     _found: dict[object, Any] = field(default_factory=dict, init=False)
 
@@ -128,7 +129,8 @@ class Column:
         positions = np.flatnonzero(among)
         worst = positions[np.argsort(-self.states[positions], kind="stable")[:_NAMED_GAPS]]
         named = Basis.joint(basis_of(self[position]).only(Doubt) for position in worst)
-        if (more := len(positions) - len(worst)) and named:
+        more = len(positions) - len(worst)
+        if more and named:
             first = named.doubts[0]
             rest = f"the same goes for {counted(more, 'more cell')}"
             mild = all(fact.mild for fact in named.doubts)

@@ -110,8 +110,8 @@ class Grid:
         header, sample = self.header, self.layout.sample
         below = (sample[0] if sample else header) + [""] * len(header)
         numeric = [cell for cell, under in zip(header, below, strict=False) if _is_numeral(under)]
-        counts = header == [str(position) for position in range(len(header))]
-        if counts or not numeric or not all(map(_is_numeral, numeric)):
+        is_pandas_default = header == [str(position) for position in range(len(header))]
+        if is_pandas_default or not numeric or not all(map(_is_numeral, numeric)):
             return
         line = self.layout.header.start
         if any(map(_MEASURED.search, numeric)):
@@ -127,9 +127,8 @@ class Grid:
         """Give notice of a first row with words above numbers, which may be a line of units."""
         columns = zip(*self.layout.sample[:_FEW_VALUES], strict=False)
         tops = [top for top, *rest in columns if rest and all(map(_is_numeral, rest))]
-        if any(isinstance(cell_value(top), str) for top in tops) and not any(
-            map(_is_numeral, tops)
-        ):
+        has_words = any(isinstance(cell_value(top), str) for top in tops)
+        if has_words and not any(map(_is_numeral, tops)):
             why = f"the first row of {self.name} has words above numbers, and may not be data"
             self._advise(self.first_line, "if this row gives units or more names, remove it.")
             self.if_counted |= doubt(Cause.ROWS, why, mild=True)
@@ -205,14 +204,13 @@ class Grid:
 
     def _skipped_among(self, empty: Mask) -> Mask:
         """Which empty rows are skipped. In a file of one column, one may be a missing value."""
-        text = self._raw_lines
-        bare = empty.copy()
-        bare[empty] = [not text[at].strip() for at in self.lines[empty] - self.first_line]
-        is_inside = np.logical_or.accumulate(~empty[::-1])[::-1]
-        if sum(map(bool, self.header)) == 1 == len(self.header):
+        bare = empty.copy()  # without even a separator
+        offsets = self.lines[empty] - self.first_line
+        bare[empty] = [not self._raw_lines[offset].strip() for offset in offsets]
+        if len(self.header) == 1:
             is_double_spaced = bare[::2].all() and not bare[1:-1:2].any()
-            return bare if is_double_spaced else bare & ~np.logical_or.accumulate(~bare[::-1])[::-1]
-        if (hollow := empty & ~bare & is_inside).any():
+            return bare if is_double_spaced else _at_the_end(bare)
+        if (hollow := empty & ~bare & ~_at_the_end(empty)).any():
             message = "this row has no values, and was skipped. If it is a run, give it a label."
             self._advise(int(self.lines[hollow.argmax()]), message)
         return empty
@@ -224,6 +222,11 @@ class Grid:
 
     def _advise(self, line: int, message: str) -> None:
         self.basis |= Basis.of(Advice(Concern.DOUBTFUL_ROWS, message, place(self.name, line)))
+
+
+def _at_the_end(marked: Mask) -> Mask:
+    """The marked rows that only marked rows follow."""
+    return np.logical_and.accumulate(marked[::-1])[::-1]
 
 
 def _is_numeral(text: str) -> bool:

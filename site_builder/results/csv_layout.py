@@ -50,7 +50,7 @@ def find_layout(
 
     If `is_key` accepts a column's name, the first line that has that name is the header.
     """
-    # Excel's hint; the separator is found from the table itself.
+    # Excel's `sep=` line is dropped, since the table itself shows the separator.
     head = re.sub(r'\A"?sep=."?(?=[\r\n])', "", text[:_HEAD_BYTES])
     separator = max(_SEPARATORS, key=lambda candidate: _fit(head, candidate))
     try:
@@ -91,7 +91,7 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
 
 
 def _fit(text: str, separator: str) -> tuple[int, bool]:
-    """How many of the first lines this separator cuts into one number of cells."""
+    """How many of the first lines this separator cuts into equally many cells, and a tie-break."""
     try:
         widths = [len(line.cells) for line in islice(_lines(text, separator), _TITLE_LINES)]
     except csv.Error:
@@ -113,9 +113,8 @@ def _header_position(lines: list[Line]) -> int:
     has_values = [any(not isinstance(cell_value(c), str) for c in row if c) for row in rows]
     for at in range(1, len(rows) - 1):
         heads_a_table = not has_values[at] and has_values[at + 1]
-        is_apart = (
-            max(widths) == 1 and is_spaced[at - 1] > is_spaced[at] and not any(has_values[:at])
-        )
+        follows_a_gap = is_spaced[at - 1] and not is_spaced[at]
+        is_apart = max(widths) == 1 and follows_a_gap and not any(has_values[:at])
         is_below_titles = is_apart or max(widths[:at]) < widths[at]
         if heads_a_table and is_below_titles and _filled(rows[at + 1]) <= widths[at]:
             return at
@@ -125,4 +124,5 @@ def _header_position(lines: list[Line]) -> int:
 
 
 def _filled(cells: list[str]) -> int:
+    """How many cells there are up to the last that is not blank."""
     return max(index for index, cell in enumerate(cells) if cell) + 1

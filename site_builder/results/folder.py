@@ -162,17 +162,20 @@ class _Listing:
         declared = [path for run in manifest.experiments.values() for path in run.outputs]
         for folder in self._paths:
             present = (self._root / folder).glob("[!.]*")
-            found |= {f"{folder}/{composed(item.name)}{'/' * item.is_dir()}" for item in present}
+            found |= {
+                _entry(folder, composed(item.name), is_folder=item.is_dir()) for item in present
+            }
             for path in [*declared, *self._files.replaced]:
                 if path.startswith(f"{folder}/"):
                     name, slash, _ = path.removeprefix(f"{folder}/").partition("/")
-                    found.add(f"{folder}/{name}{slash or '/' * (not PurePosixPath(name).suffix)}")
+                    is_folder = bool(slash) or not PurePosixPath(name).suffix
+                    found.add(_entry(folder, name, is_folder=is_folder))
         found.discard(f"{manifest.records_dir}/")
         return sorted(entry for entry in found if entry.endswith("/") or is_result(entry))
 
     @cached_property
     def names(self) -> dict[str, list[str]]:
-        """The entries that each stem, full name or path may mean. JSON and CSV hide the rest."""
+        """The entries that each stem, full name or path may mean. JSON and CSV take precedence."""
         names = defaultdict(list)
         for entry in self.entries:
             for name in {_stem(entry), _full_name(entry), entry}:
@@ -187,14 +190,17 @@ class _Listing:
         return _stem(entry) if self.names[_stem(entry)] == [entry] else self.exact_name(entry)
 
     def exact_name(self, entry: str) -> str:
+        """The entry's name with its suffix, or its whole path if that too is ambiguous."""
         return _full_name(entry) if self.names[_full_name(entry)] == [entry] else entry
 
     @cached_property
     def rows(self) -> list[str]:
+        """The entries that count when the folder is read as rows."""
         return [entry for entry in self.entries if entry not in self._left_out]
 
     @cached_property
     def basis(self) -> Basis:
+        """The files of all the rows, with a notice for each entry that is left out."""
         sources = {self._files.source(entry) for entry in self.rows if not entry.endswith("/")}
         for entry in self.rows:
             if entry.endswith("/"):
@@ -261,8 +267,13 @@ class _Listing:
         return [file for row in inner.rows for file in inner._result_files(row)]
 
 
+def _entry(folder: str, name: str, *, is_folder: bool) -> str:
+    return f"{folder}/{name}/" if is_folder else f"{folder}/{name}"
+
+
 def _full_name(entry: str) -> str:
-    return PurePosixPath(entry).name + "/" * entry.endswith("/")
+    name = PurePosixPath(entry).name
+    return f"{name}/" if entry.endswith("/") else name
 
 
 def _stem(entry: str) -> str:

@@ -54,6 +54,7 @@ def _likely_fix(error: json.JSONDecodeError) -> str:
 
 
 def _depth(document: Any) -> int:
+    """How many levels of lists and objects it has, found without recursion."""
     depth, level = 0, [document]
     while level := [item for item in level if isinstance(item, list | dict)]:
         depth += 1

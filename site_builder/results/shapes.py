@@ -1,4 +1,4 @@
-"""Any shape of result as a table."""
+"""Reading any shape of result as a table."""
 
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
@@ -94,17 +94,18 @@ def _are_tables(values: Iterable[Any]) -> bool:
 
 
 def _entry(key: Any, value: Any, *, whole: bool = False) -> Object:
+    """A row with the `key`, and the fields of `value`. With `whole`, `value` is one field."""
     if whole or not _is_row(value):
         return Object(("key", "value"), {"key": key, "value": value}.__getitem__)
     names = dict.fromkeys(["key", *map(str, value)])
     fields = {str(name): name for name in value}
-    row = Object(
-        names,
-        lambda name: key if name == "key" and name not in fields else value[fields.get(name, name)],
-        basis_of(value),
-        getattr(value, "origin", None) or (str(value) if isinstance(value, Folder) else None),
-    )
-    if isinstance(value, Folder):  # A run's config.yaml is no column, beside its metrics.json.
+
+    def read(name: str) -> Any:
+        return key if name == "key" and name not in fields else value[fields.get(name, name)]
+
+    origin = str(value) if isinstance(value, Folder) else getattr(value, "origin", None)
+    row = Object(names, read, basis_of(value), origin)
+    if isinstance(value, Folder):  # A run's config.yaml can be read by name, and is no column.
         row.unlisted = value.every_name
     return row
 

@@ -72,7 +72,7 @@ def _number(data: float | None) -> Int | Float:
 
 
 def unshared(value: Any) -> Any:
-    """A copy of a table, or any other value itself, for a template that may append to it."""
+    """The value, copied if it is a table, since a template may append to a table."""
     return value.copy() if isinstance(value, Table) else value
 
 
@@ -133,9 +133,8 @@ def _column(cells: Coded, cell: Callable[[int], Any], basis: Basis) -> Column:
     values = cells.values
     array = values if isinstance(values, np.ndarray) else typed_array(values)
     states = states_of(values)
-    kinds = (
-        set(map(type, array)) if array.dtype == object else {type(np.zeros(1, array.dtype).item())}
-    )
+    samples = array if array.dtype == object else np.zeros(1, array.dtype).tolist()
+    kinds = set(map(type, samples))
     marks = {int: Mark.NUMBER, float: Mark.NUMBER, bool: Mark.TRUTH, str: Mark.TEXT}
     shared = basis.plus(*(mark for kind, mark in marks.items() if kind in kinds))
     if cells.codes is not None:

@@ -25,7 +25,7 @@ from site_builder.results.values import (
     stored_name,
 )
 
-Name = str | int | None  # A column's. None stands for the items themselves.
+Name = str | int | None  # a column's name, or None for the items themselves
 
 
 class Store:
@@ -35,7 +35,8 @@ class Store:
     subclasses have quicker ways.
     """
 
-    if_counted = NOTHING  # what is in doubt about the number of rows, and about nothing else
+    if_counted = NOTHING  # a doubt about the number of rows, and about nothing else
+    any_case = False  # whether a column's name matches in any letter case, as in a CSV file
 
     def __init__(self, size: int, item: Callable[[int], Any]) -> None:
         self.size, self.item = size, item
@@ -64,8 +65,8 @@ class Store:
 class Table(Traced, MutableSequence[Any]):
     """A list of rows or values: a `Store`, and the choice and order of rows that filters made."""
 
-    why_empty = ""  # Set where having no rows may be a mistake, though it is a fair count.
-    is_keyed = False  # Its order is that of a folder's files or an object's keys.
+    why_empty = ""  # Why it has no rows, if that may be a mistake. A count of zero stays valid.
+    is_keyed = False  # Whether its order is that of a folder's files or an object's keys.
     if_ordered = NOTHING  # a doubt about the order of the rows, and about nothing else
     confirmed: frozenset[str] = frozenset()  # labels of suspect rows that the author has counted
 
@@ -107,7 +108,7 @@ class Table(Traced, MutableSequence[Any]):
         return self.store.column(name) is not None
 
     def column(self, name: Name) -> Column:
-        """One field of its rows. If the store has none such, `ValueError` suggests the nearest."""
+        """One field of its rows. An unknown name raises `ValueError`, with the nearest name."""
         if (column := self.store.column(name)) is None:
             if len(self):
                 raise ValueError(
@@ -212,7 +213,7 @@ class Columnar(Store):
         super().__init__(size, self._row)
         self._makers, self._base, self._source = columns, base, source
         self.sources = [] if base is None else [base]
-        self.any_case = any_case or bool(base is not None and getattr(base.store, "any_case", 0))
+        self.any_case = any_case or (base is not None and base.store.any_case)
 
     @cached_property
     def names(self) -> list[str]:
@@ -264,7 +265,7 @@ class _Stacked(Store):
         if not all(table.has(name) for table in self.sources):
             return super()._load(name)
         parts = [table.column(name) for table in self.sources]
-        kinds = {"n" if part.is_numeric else part.array.dtype.kind for part in parts}
+        kinds = {"number" if part.is_numeric else part.array.dtype.kind for part in parts}
         arrays = [part.array if len(kinds) == 1 else part.array.astype(object) for part in parts]
         padding = np.concatenate(
             [

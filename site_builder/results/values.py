@@ -7,6 +7,7 @@ from typing import Any, Self, TypeGuard
 
 from markupsafe import Markup
 
+from site_builder.phrases import abridge
 from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Source, doubt
 
 ESTIMATE_KEYS = ("value", "low", "high")
@@ -20,7 +21,7 @@ class Traced:
 
     basis: Basis = NOTHING
     origin: Source | str | None = None  # where it is stored, or the expression that gave it
-    # What a number was before typed constants shifted or scaled it. None if it is all typed.
+    # Identifies the result that typed constants shifted or scaled. None for a typed number.
     quantity: Hashable = None
 
     def having(self, **attributes: Any) -> Self:
@@ -30,8 +31,11 @@ class Traced:
         return twin
 
     def _twin(self) -> Self:
-        make: Any = next(kind for kind in (float, int, str, object) if isinstance(self, kind))
-        twin: Self = make.__new__(type(self), *[self] * (make is not object))
+        """A new object of the same class and value, without the attributes."""
+        base: Any = next(kind for kind in (float, int, str, object) if isinstance(self, kind))
+        twin: Self = (
+            object.__new__(type(self)) if base is object else base.__new__(type(self), self)
+        )
         return twin
 
 
@@ -81,7 +85,7 @@ class Text(Traced, str):
 
 
 class Key(Text):
-    """An object's key or a file's name. It had to be text, so "100" also counts as a number."""
+    """An object's key or a file's name. These are always text, so "100" also acts as a number."""
 
 
 class _Markup(Traced, Markup):
@@ -119,7 +123,7 @@ _TRACED: dict[type, Callable[[Any], Traced]] = {
 class Object(Traced, Mapping[Any, Any]):
     """A JSON object or a row. Each field is `read` when it is asked for, and inherits the basis."""
 
-    unlisted: Collection[str] = ()  # fields that only their name reaches
+    unlisted: Collection[str] = ()  # fields that can be looked up by name, and are not iterated
 
     def __init__(
         self,
@@ -165,8 +169,10 @@ def stored_name(key: object, names: Collection[str], *, any_case: bool) -> str |
         return name
     if is_number(key):
         matches = [name for name in names if numeral(name) == key]
+    elif any_case:
+        matches = [other for other in names if other.casefold() == name.casefold()]
     else:
-        matches = [other for other in names if other.casefold() == name.casefold()] * any_case
+        return None
     return matches[0] if len(matches) == 1 else None
 
 
@@ -294,7 +300,7 @@ def is_list(value: object) -> TypeGuard[Sequence[Any]]:
 
 def is_estimate(value: object) -> TypeGuard[Mapping[str, Any]]:
     """Whether it is an object with `value`, `low` and `high`, stored or computed."""
-    if isinstance(value, float | int | str):  # Most are, and asking an abstract class is slow.
+    if isinstance(value, float | int | str):  # This is far quicker than the test for a Mapping.
         return False
     return isinstance(value, Mapping) and all(map(value.__contains__, ESTIMATE_KEYS))
 
@@ -304,7 +310,7 @@ def describe(value: object) -> str:
     if is_estimate(value):
         return "an estimate"
     if isinstance(value, Mapping):
-        return f"an object with the keys {', '.join(map(str, list(value)[:8]))}"
+        return f"an object with the keys {abridge(map(str, value), most=8)}"
     if is_list(value):
         return f"a list of {len(value)}"
     kind = f"the text {value[:40]!r}" if isinstance(value, str) else repr(value)[:60]

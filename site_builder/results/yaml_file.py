@@ -27,7 +27,7 @@ def parse_yaml(text: str, name: str, *, keep_spelling: bool = False) -> Any:
     try:
         if nests_deeper(text, MAX_DEPTH):
             raise InputError(name, f"is nested deeper than the limit of {MAX_DEPTH}.")
-        documents = list(map(_Reader(name, keep_spelling).read, yaml.compose_all(text, LOADER)))
+        documents = list(map(_NodeReader(name, keep_spelling).read, yaml.compose_all(text, LOADER)))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise InputError(name, f"invalid YAML: {error.problem}.", line=line) from None
@@ -37,17 +37,21 @@ def parse_yaml(text: str, name: str, *, keep_spelling: bool = False) -> Any:
 
 
 def nests_deeper(text: str, limit: int) -> bool:
-    """Whether YAML nests more than `limit` levels. Ask before composing it, which recurses."""
+    """Whether YAML nests more than `limit` levels. Call it before composing, which recurses."""
     depth = 0
     for event in yaml.parse(text, LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent)
-        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limit:
             return True
     return False
 
 
-class _Reader:
+class _NodeReader:
+    """Turns YAML nodes into plain data, and counts the values as it expands aliases."""
+
     def __init__(self, name: str, keep_spelling: bool) -> None:
         self.name, self.keep_spelling, self.count = name, keep_spelling, 0
 

@@ -159,7 +159,7 @@ def _decimals_short_of_limit(number: float, fewest: int) -> int:
 
 
 def digits_for(estimate: Mapping[str, Any], style: Callable[..., str], asked: int) -> int:
-    """Those asked for, or more if an interval would print as a single point."""
+    """The digits asked for, or more if an interval would print as a single point."""
     low, high = estimate["low"], estimate["high"]
     if not all(is_number(end) and math.isfinite(end) for end in (low, high)):
         return asked
@@ -176,17 +176,20 @@ def _rivals(ordered: Sequence[float]) -> list[tuple[float, float]]:
 
 
 def _aligned(number: float, decimals: int) -> str:
+    """With the shared decimals, or with two digits of its own if those would distort it."""
     is_distorted = abs(round(number, decimals) - number) > 0.045 * abs(number)
-    return general(number, 2 + (abs(number) < 1e-4)) if is_distorted else fixed(number, decimals)
+    if not is_distorted:
+        return fixed(number, decimals)
+    return general(number, 3 if abs(number) < 1e-4 else 2)  # A scientific number shows one less.
 
 
 def show(value: Any, style: Style | None = None) -> str:
     """Any printable value as text. A number that comes from the results shows its origin."""
     if isinstance(value, str):
         is_formatted = type(value) is Text and Mark.NUMBER in value.basis and value.origin
-        return (
-            traced(value, value, value) if is_formatted and _FORMATTED.fullmatch(value) else value
-        )
+        if is_formatted and _FORMATTED.fullmatch(value):
+            return traced(value, value, value)
+        return value
     if is_truth(value):
         return "yes" if value else "no"
     if value is None or is_number(value):
@@ -202,6 +205,7 @@ def show(value: Any, style: Style | None = None) -> str:
 
 
 def show_estimate(estimate: Mapping[str, Any], style: Style | None = None) -> Shown:
+    """As in "0.81 [0.78, 0.84]", or the value alone if it has no interval."""
     parts = [estimate[key] for key in ESTIMATE_KEYS]
     if not all(part is None or is_number(part) for part in parts):
         raise TypeError("an estimate's value, low and high must be numbers")

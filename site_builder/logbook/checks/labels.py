@@ -16,6 +16,8 @@ _PAUSE = re.compile(r"(?<=.)(?:[,:]|&#58;)$")
 
 
 class Labels(NamedTuple):
+    """The rows' names, split into what they share and what tells them apart."""
+
     pattern: Shown  # what the names share, with "…" where they differ; "" if they share nothing
     rows: list[Shown]
 
@@ -43,11 +45,12 @@ def labels(names: Sequence[str]) -> Labels:
     # Each row keeps a word, even one whose name is the start of another's.
     lead = _common_start([row[:-1] for row in rows])
     rows = [row[len(lead) :] for row in rows]
-    end = _common_start([row[:0:-1] for row in rows])[::-1]
+    end = _common_end([row[1:] for row in rows])
     rows = [row[: len(row) - len(end)] for row in rows]
 
     pattern, short = _Words(), [_Words() for _ in rows]
     while True:
+        # Each row's label takes its words up to the next one that all the rows have.
         word = next((w for w in rows[0][1:-1] if all(w in row[1:-1] for row in rows)), None)
         stops = [row.index(word, 1) if word else len(row) for row in rows]
         unit = [] if any(row[0].is_named for row in rows) else _last_name(lead)
@@ -70,6 +73,10 @@ def labels(names: Sequence[str]) -> Labels:
 def _common_start(rows: list[_Words]) -> _Words:
     columns = takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))
     return [column[0] for column in columns]
+
+
+def _common_end(rows: list[_Words]) -> _Words:
+    return _common_start([row[::-1] for row in rows])[::-1]
 
 
 def _last_name(lead: _Words) -> _Words:
