@@ -179,13 +179,13 @@ LISTS = {
 @pytest.mark.parametrize("name", LISTS)
 def test_a_list_is_read_however_it_is_typed(tmp_path, name):
     (file := tmp_path / "claims.MD").write_bytes(LISTS[name].encode())
-    assert json.loads(read_claims_file(file).content) == [ONE, TWO]
+    assert json.loads(read_claims_file(file).text) == [ONE, TWO]
 
 
 @pytest.mark.parametrize("text", [f"- **Margin.** {ONE}", f"## Claim 1: Margin\n{ONE}"])
 def test_a_bold_opening_or_a_heading_is_the_title(tmp_path, text):
     (file := tmp_path / "claims.md").write_text(text)
-    assert json.loads(read_claims_file(file).content) == [{"title": "Margin", "text": ONE}]
+    assert json.loads(read_claims_file(file).text) == [{"title": "Margin", "text": ONE}]
 
 
 @pytest.mark.parametrize(

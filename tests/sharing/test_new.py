@@ -32,6 +32,36 @@ def test_given_claims_get_a_template_each_and_no_example(empty):
     assert [claim["verdict"] for claim in claims] == ["not-tested"] * 2
 
 
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        ("- A.\n- B.", [{"id": "claim-1", "text": "A."}, {"id": "claim-2", "text": "B."}]),
+        (
+            {"p": [{"ID": "rate", "text": "A."}, "β."], "q": [{"id": "", "text": "C.", "x": 1}]},
+            {
+                "p": [{"ID": "rate", "text": "A."}, {"id": "claim-2", "text": "β."}],
+                "q": [{"id": "claim-1", "text": "C.", "x": 1}],
+            },
+        ),
+    ],
+)
+def test_ids_are_written_out_over_a_placeholder_without_one(empty, given, written):
+    text = "Replace this with a claim, as its source states it."
+    empty.write("official_claims.json", [{"title": "Your first claim", "text": text}])
+    empty.write("claims.txt", given)
+    for _ in range(2):
+        empty.claimbook("new", ".", "--claims", "claims.txt")
+        assert json.loads(empty.read("official_claims.json")) == written
+
+
+def test_the_example_and_the_placeholder_have_ids(empty):
+    empty.write("own/results/scores.json", [1])
+    for folder in ("example", "own"):
+        empty.claimbook("new", folder)
+        [claim] = json.loads(empty.read(f"{folder}/official_claims.json"))
+        assert claim["id"] == "claim-1"
+
+
 def test_an_existing_project_keeps_its_files_and_its_results_folder(empty):
     empty.write("results/scores.csv", "model,auc\nforest,0.9")
     empty.write("official_claims.json", ["The forest is good.", "So is the rest."])

@@ -4,9 +4,10 @@ import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from site_builder.errors import InputError
+from site_builder.logbook.claims.official import parse_claims
 from site_builder.paths import read_text
 
 _SUFFIXES = ("", ".md", ".markdown", ".txt", ".text", ".rst")
@@ -24,7 +25,7 @@ _BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*]+)\*\*(?![\w*])")
 class ClaimsFile(NamedTuple):
     """What `--claims` gave."""
 
-    content: bytes  # for `official_claims.json`
+    text: str  # the claims as JSON
     left_out: list[int]  # lines of prose around the list, which are no claims
 
 
@@ -48,7 +49,7 @@ def read_claims_file(path: Path) -> ClaimsFile:
         raise InputError(name, "is no list of claims. Save them as .md, .txt or .json.")
     text = read_text(path, name, limit_mb=16)
     if suffix == ".json" or _JSON.match(text):
-        return ClaimsFile(path.read_bytes(), [])
+        return ClaimsFile(text, [])
     lines = _without_titles(re.sub(r"[^\S\t\n\r]", " ", text))  # such as no-break spaces
     for number, line in enumerate(lines):  # The header is the line above.
         if re.fullmatch(r"[-:| ]+", line) and "|" in line and "--" in line:
@@ -57,8 +58,26 @@ def read_claims_file(path: Path) -> ClaimsFile:
     items, left_out = _marked(lines, name) if is_marked else _unmarked(lines)
     if not (entries := [entry for item in items if (entry := item.entry())]):
         raise InputError(name, "holds no claim. Write one on each line, or each after '- '.")
-    content = json.dumps(entries, indent=2, ensure_ascii=False) + "\n"
-    return ClaimsFile(content.encode(), left_out)
+    return ClaimsFile(json.dumps(entries), left_out)
+
+
+def with_ids(text: str, name: str) -> bytes:
+    """The claims' JSON with each ID written out, so that inserting a claim changes no other's."""
+    parse_claims(text, name)  # Raises for anything but lists of claims.
+    document = json.loads(text)
+    for entries in document.values() if isinstance(document, dict) else [document]:
+        entries[:] = [_with_id(entry, number) for number, entry in enumerate(entries, 1)]
+    written = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return written.encode(errors="backslashreplace")  # A lone surrogate becomes a JSON escape.
+
+
+def _with_id(entry: str | dict[str, Any], number: int) -> dict[str, Any]:
+    fields = {"text": entry} if isinstance(entry, str) else entry
+    others = {key: value for key, value in fields.items() if key.casefold() != "id"}
+    given = (value for key, value in fields.items() if key not in others and value is not None)
+    if any(str(value).strip() for value in given):
+        return fields
+    return {"id": f"claim-{number}", **others}
 
 
 def _is_json(path: Path) -> bool:

@@ -6,13 +6,13 @@ A starter that nobody has edited is not the user's work, so a later `new` may fi
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from site_builder.cli.scaffold.claim_list import read_claims_file
+from site_builder.cli.scaffold.claim_list import read_claims_file, with_ids
 from site_builder.cli.scaffold.offers import Offerer, Offers
 from site_builder.cli.scaffold.stock import holds, stock_file
 from site_builder.errors import ClaimbookError
-from site_builder.logbook.claims.official import Claim, load_claims, parse_claims
+from site_builder.logbook.claims.official import Claim, parse_claims
 from site_builder.logbook.claims.template import SUMMARY_TEMPLATE
-from site_builder.paths import CLAIMS_FILE
+from site_builder.paths import CLAIMS_FILE, read_text
 from site_builder.project.manifest import Manifest
 
 _PLACEHOLDER_FILE = stock_file(f"base/{CLAIMS_FILE}", {})
@@ -51,20 +51,27 @@ def start_claims(manifest: Manifest, claims_file: Path | None, *, with_summary: 
 
 
 def _claims(root: Path, claims_file: Path | None) -> Start:
-    has_placeholder = holds(root / CLAIMS_FILE, _PLACEHOLDER_FILE)
-    present = load_claims(root) if (root / CLAIMS_FILE).exists() and not has_placeholder else None
+    file, present = root / CLAIMS_FILE, None
+    if file.exists():
+        present = with_ids(read_text(file, CLAIMS_FILE, limit_mb=16), CLAIMS_FILE)
+    has_placeholder = present == _PLACEHOLDER_FILE and not file.is_symlink()
     if claims_file is None:
-        return Start([PLACEHOLDER] if present is None else present)
-    content, left_out = read_claims_file(claims_file)
-    claims = parse_claims(content.decode("utf-8-sig"), str(claims_file))
-    if present not in (None, claims):
+        return Start(_parsed(present or _PLACEHOLDER_FILE))
+    text, left_out = read_claims_file(claims_file)
+    content = with_ids(text, str(claims_file))
+    start = Start(_parsed(content), left_out, {CLAIMS_FILE: content})
+    if has_placeholder:
+        start.replaces.add(CLAIMS_FILE)
+    elif present and _parsed(present) != start.claims:
         raise ClaimbookError(
-            f"{root / CLAIMS_FILE} already holds other claims than {claims_file}. Add yours to it "
+            f"{file} already holds other claims than {claims_file}. Add yours to it "
             "and run this again without --claims, which starts the templates that are missing."
         )
-    return Start(
-        claims, left_out, {CLAIMS_FILE: content}, {CLAIMS_FILE} if has_placeholder else set()
-    )
+    return start
+
+
+def _parsed(content: bytes) -> list[Claim]:
+    return parse_claims(content.decode(), CLAIMS_FILE)
 
 
 def _template(offers: Offers) -> bytes:
