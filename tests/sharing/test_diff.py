@@ -256,3 +256,28 @@ def test_a_goalpost_behind_a_name_shows(book, file, old, new, shown):
     book.write(file, book.read(file).replace(old, new))
     [(_, _, after)] = section(book.claimbook("diff", "HEAD").output, "Moved goalposts")
     assert shown in after
+
+
+def test_a_submodule_is_read_at_the_revisions_own_commit(book, new_book):
+    library = new_book()
+    library.write("method.py", "K = 3\n")
+    library.commit()
+    book.git("init", "-q")
+    book.git("-c", "protocol.file.allow=always", "submodule", "add", library.root, "their lib")
+    manifest = "[fdr]\ninputs = ['their lib/method.py']\noutputs = ['outputs/fdr.json']"
+    book.write("experiments/manifest.toml", manifest)
+    book.write(TEMPLATE, CHECKS)
+    book.write(RESULTS, NUMBERS)
+    book.claimbook("record", "fdr")
+    book.commit()
+    assert book.claimbook("diff", "HEAD").stdout.startswith("No verdict")
+    book.write("their lib/method.py", "K = 4\n")
+    book.git("-C", "their lib", "commit", "-qam", "Change")
+    for _ in range(2):
+        [(_, before, after)] = section(book.claimbook("diff", "HEAD").stdout, "Verdicts")
+        assert "stale" not in before and "stale" in after
+        assert book.read("their lib/method.py") == "K = 4\n"
+        book.git("add", "-A")
+    book.git("rm", "-qf", "their lib")
+    [(_, before, _)] = section(book.claimbook("diff", "HEAD").stdout, "Verdicts")
+    assert "stale" not in before
