@@ -41,6 +41,9 @@ class Story:
         lines = self.call("explain", claim).splitlines()
         return " ".join(line.partition("History: ")[2] for line in lines if "History: " in line)
 
+    def qualifiers(self):
+        return json.loads(self.call("status", "--json"))["claims"][0]["qualifiers"]
+
     def moved(self):
         """The claims that have the qualifier. The second answer comes from the cache."""
         first, second = (json.loads(self.call("status", "--json")) for _ in range(2))

@@ -126,21 +126,22 @@ def test_a_proxy_cannot_be_declared_the_real_thing(story):
     assert "scope from proxy to full" in story.history()
 
 
-def test_what_can_no_longer_be_read_or_evaluated_is_said(failed):
+def test_a_check_whose_key_is_gone_is_judged_on_its_own_results(failed):
     failed.checks("- {name: [").commit()
     failed.book.write("outputs/r.json", {"share": 0.08})
-    assert failed.checks(LOOSE.replace("rate", "share")).commit().moved() == []
-    assert "The earlier check can no longer be evaluated" in failed.history()
+    assert failed.checks(LOOSE.replace("rate", "share")).commit().moved() == ["claim-1"]
+    assert re.search(r"cannot read today's results. On those of .* it fails", failed.history())
     assert "cannot be read" in failed.history()
+
+
+def test_a_check_that_never_read_anything_moves_nothing(story):
+    story.checks(LOOSE.replace("rate", "rat")).result().commit()
+    assert story.checks(LOOSE).commit().moved() == []
+    assert "The earlier check can no longer be evaluated" in story.history()
 
 
 def test_a_broken_version_hides_no_change(failed):
     assert failed.checks("- {name: [").commit().checks(LOOSE).commit().moved() == ["claim-1"]
-
-
-def test_a_bound_in_the_results_is_not_vouched_for(story):
-    story.checks(LOOSE.replace("0.1", "results.r.q")).commit().result().commit()
-    assert "Its bound is read from the results" in story.history()
 
 
 def test_diff_shows_the_qualifier_only_when_it_is_new(failed):
@@ -159,7 +160,62 @@ def test_the_page_tells_the_history_as_text(failed):
     assert "<b>*x*</b>" in html.unescape(page) and "<b>*x" not in page and "<em>x" not in page
 
 
-def test_a_result_that_is_gone_gives_no_worse_verdict(failed):
-    failed.git("rm", "-q", "outputs/r.json").result("s", rate=0.01)
-    assert failed.checks(LOOSE.replace(".r.", ".s.")).commit().moved() == []
-    assert "can no longer be evaluated" in failed.history()
+@pytest.mark.parametrize(("rate", "moved"), [(0.08, ["claim-1"]), (0.02, [])])
+def test_deleting_a_result_does_not_hide_its_outcome(story, rate, moved):
+    story.checks().commit().result(rate=rate).commit()
+    story.git("rm", "-q", "outputs/r.json").result("s", rate=0.01)
+    assert story.checks(LOOSE.replace(".r.", ".s.")).commit().moved() == moved
+
+
+def test_a_rewrite_that_reads_the_same_cells_is_no_change(story):
+    story.checks("""
+        - {name: A, value: "results.r.rows[0].rate", at_most: 0.05}
+        - {name: B, value: results.r.rate, at_most: 0.08, tolerance: 25%}
+        - {name: C, for_each: results.r.rows, where: row.n > 1, value: row.rate, below: 0.1}
+        - {name: D, value: results.r.rate > 0.01}
+        - {name: E, value: results.r.q, near: 0.1, tolerance: 0.2}
+    """).commit().result().commit()
+    story.checks("""
+        - {name: Renamed, value: "(results.r.rows | pick(n=1)).rate", at_most: results.r.q / 2}
+        - {name: B, value: results.r.rate, at_most: results.r.q}
+        - {name: C, for_each: "results.r.rows | where(n=2)", value: row.rate, below: 0.1}
+        - {name: D, value: 0.01 < results.r.rate}
+        - {name: E, value: results.r.q, between: [-0.1, 0.3]}
+    """)
+    assert re.findall(r"claim-1, .*", story.call("diff", "HEAD")) == ["claim-1, Renamed: renamed"]
+    assert story.commit().history().count(BEFORE) == 5
+    assert "emoved" not in story.history()
+
+
+def test_another_cell_or_threshold_is_a_change_even_if_the_outcome_stays(story):
+    checks = "- {name: A, value: '%s', above: 0}\n- {name: B, value: results.r.q > %s}"
+    story.checks(checks % ("results.r.rate", 0.05)).commit().result().commit()
+    story.checks(checks % ("results.r.rows[0].rate", 0.01)).commit()
+    assert story.history().count("Changed after") == 2
+
+
+def test_a_failed_part_cannot_be_set_aside_though_the_verdict_stays(story):
+    others = f"{HOLDS}\n- {{name: Hard, value: results.r.q, above: 1}}\n"
+    strict, caveat = LOOSE.replace("0.1", "0.05"), LOOSE.replace("0.1", "0.05, role: caveat")
+    untested = "- {name: Small, untested: Later.}"
+    story.checks(others + untested).commit().result().commit().checks(others + strict).commit()
+    assert story.moved() == []
+    for part in (untested, untested.replace("Small", "Renamed"), ""):
+        assert story.checks(others + part).moved() == ["claim-1"]
+    story.commit().checks(others + caveat.replace("Small", "Renamed")).commit()
+    assert story.moved() == ["claim-1"]
+    assert re.search(r"Removed .* and brought back .*: role from claim to caveat", story.history())
+
+
+def test_filling_in_a_placeholder_moves_nothing(story):
+    story.checks("- {name: The claim holds, untested: Later.}").result().commit()
+    assert story.checks(LOOSE).commit().moved() == []
+
+
+def test_added_after_outlasts_every_change(story):
+    story.checks(HOLDS).result().commit()
+    for check in (LOOSE, "- {name: Small, untested: Later.}", LOOSE.replace(".r.", ".s.")):
+        story.checks(f"{HOLDS}\n{check}").commit()
+    story.result("s").commit().book.build()
+    page = story.book.read("site/claims/claim-1/index.html")
+    assert re.search(r"cb-late.>Added after the first recorded result [^<]* Changed", page)

@@ -1,15 +1,18 @@
 """Renames, merges, clones and settings."""
 
 import json
+import os
 import shutil
 
 import pytest
 
+from site_builder.logbook.history import cache
 from site_builder.project import git
 
 LOOSE = "- {name: Small, value: results.r.rate, at_most: 0.1}"
 OTHER = "- {name: Level, value: results.r.q, above: 0}"
 BEFORE = "Committed before the first recorded result"
+SECOND = {"id": "claim-2", "text": "The effect is small."}
 TEMPLATE = "templates/claims/claim-1.md.j2"
 
 
@@ -21,7 +24,7 @@ def test_a_renamed_claim_keeps_its_history(failed):
 
 
 def test_renumbered_claims_keep_their_own(failed):
-    failed.book.write("official_claims.json", ["New.", "The effect is small."])
+    failed.book.write("official_claims.json", [{"id": "claim-1", "text": "New."}, SECOND])
     failed.checks(OTHER).checks(claim="claim-2")
     for _ in range(2):
         assert failed.moved() == []
@@ -106,10 +109,31 @@ def test_history_is_unknown_in_a_shallow_clone_and_outside_git(failed, tmp_path,
     failed.git("clone", "-q", "--depth=1", failed.book.root.as_uri(), tmp_path / "clone")
     monkeypatch.chdir(tmp_path / "clone")
     assert failed.history() == "History unknown: this is a shallow clone."
+    assert "history unknown" in failed.qualifiers()
     failed.book.call("git", "-C", tmp_path / "clone", "fetch", "-q", "--unshallow")
     assert failed.moved() == ["claim-1"]
     shutil.rmtree(".git")
     assert failed.history() == "History unknown: the logbook is not in a git repository."
+    assert "history unknown" not in failed.qualifiers()
+
+
+def test_another_users_repository_gives_a_qualifier_despite_the_cache(failed, monkeypatch):
+    assert "history unknown" not in failed.qualifiers()
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert "history unknown" in failed.qualifiers()
+
+
+def test_a_commit_has_the_date_that_git_log_shows(story, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_DATE", "2001-02-03T23:30:00-0800")
+    assert "of 2001-02-03" in story.checks().result().commit().history()
+
+
+def test_the_cache_does_not_outlive_the_code(tmp_path, monkeypatch):
+    assert [cache.HistoryCache(tmp_path).get("a", lambda n=n: n) for n in (1, 2)] == [1, 1]
+    monkeypatch.setattr(cache, "_code_digest", lambda: "another version")
+    assert cache.HistoryCache(tmp_path).get("a", lambda: 3) == 3
 
 
 def test_settings_and_line_ends_change_nothing(failed):

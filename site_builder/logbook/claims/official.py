@@ -30,6 +30,7 @@ class Claim:
     source: str  # the place in the source, such as "Table 2"
     url: str = ""  # as typed
     own: bool = False  # It is the logbook's own claim, and reproduces nothing.
+    is_positional: bool = False  # It has no `id`, so its place in the list names it.
 
     @property
     def template(self) -> str:
@@ -100,7 +101,9 @@ def _claim(entry: Any, study: str, number: int, file: str) -> Claim:
     if own not in _TRUTHS:
         raise InputError(file, f"the `own` of {where} must be true or false.")
     text, source = fields["text"], fields["source"]
-    return Claim(identifier, study, number, text, title, source, url, _TRUTHS[own])
+    return Claim(
+        identifier, study, number, text, title, source, url, _TRUTHS[own], not fields["id"]
+    )
 
 
 def _check_name(name: str, file: str, what: str) -> None:

@@ -1,83 +1,176 @@
-"""What the earlier checks make of today's results."""
+"""What the earlier forms of a check make of today's results, and of their own."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import fields
+from collections.abc import Hashable, Iterator
+from contextlib import suppress
+from dataclasses import fields, replace
 from typing import Any
 
 from site_builder.errors import ClaimbookError
 from site_builder.logbook.checks.comparison import Outcome
+from site_builder.logbook.checks.definition import Definition
 from site_builder.logbook.checks.evaluate import evaluate
 from site_builder.logbook.checks.evaluated import EvaluatedCheck
+from site_builder.logbook.checks.resolution import resolution
 from site_builder.logbook.checks.spec import Check, Role
-from site_builder.logbook.claims.template import Scope
+from site_builder.logbook.history.cache import HistoryCache
+from site_builder.logbook.history.chronology import Chronology
+from site_builder.logbook.history.commits import WORKING_TREE, Commit
+from site_builder.logbook.history.events import CheckChange, EarlierOutcome
 from site_builder.logbook.history.meaning import LET
-from site_builder.logbook.verdicts import Verdict, decide
+from site_builder.logbook.history.old_results import Blobs, OldResults
+from site_builder.logbook.history.references import References
+from site_builder.logbook.history.steps import Standing, Step
+from site_builder.logbook.history.trial import Trial, bound_files
 from site_builder.results.basis import Cause
 from site_builder.templating.engine import Engine, Snippet
 
 _BLANK = Snippet("", "", 1)
-_RANK = {
-    Verdict.NOT_REPRODUCED: 0,
-    Verdict.INCONCLUSIVE: 1,
-    Verdict.NOT_TESTED: 1,
-    Verdict.PARTLY_REPRODUCED: 2,
-    Verdict.REPRODUCED: 3,
-}
 
 
-def reevaluate(
-    check: Check, engine: Engine, renamed: Callable[[str], str]
-) -> EvaluatedCheck | None:
-    """Evaluate an earlier form of a check on today's results.
+def is_favourable(role: Role, outcome: Outcome) -> bool:
+    """Whether a check came out as the claim needs it to. A control must fail."""
+    return outcome is (Outcome.FAILS if role is Role.CONTROL else Outcome.HOLDS)
 
-    `renamed` gives an expression today's names for results that have moved. The result is None if
-    the check can no longer be evaluated, as when what it read is gone.
-    """
 
-    def current(value: Any) -> Any:
-        return value._replace(text=renamed(value.text)) if isinstance(value, Snippet) else value
+class Hindsight:
+    """Evaluates earlier checks. Old results are read only where today's cannot answer."""
 
-    used = {name: current(text) for name, text in check.let.items() if LET + name in check.written}
-    keys = {item.name: current(getattr(check, item.name)) for item in fields(check)}
-    keys |= {"bounds": tuple(map(current, check.bounds)), "let": used}
-    # What decides nothing must not stand in the way.
-    keys |= {"name": _BLANK, "summary": None, "reported": None}
-    keys |= {"untested": check.untested and _BLANK}
-    try:
-        with engine.unheard():
-            evaluated = evaluate(Check(**keys), engine, {} if check.untested else engine.bind(used))
-    except ClaimbookError:
+    def __init__(
+        self,
+        engine: Engine,
+        references: References,
+        chronology: Chronology,
+        old: OldResults,
+        cache: HistoryCache,
+    ) -> None:
+        self._engine, self._references, self._chronology = engine, references, chronology
+        self._old, self._cache = old, cache
+        self._evaluated: dict[Hashable, EvaluatedCheck | None] = {}
+
+    def remember(self, definition: Definition, evaluated: EvaluatedCheck) -> None:
+        """Take in one of today's checks, so that it is not evaluated again."""
+        self._evaluated[tuple(definition.items())] = evaluated
+
+    def today(self, check: Standing) -> EvaluatedCheck | None:
+        """A check on today's results, or None if what it read is gone."""
+        if (key := tuple(check.definition.items())) not in self._evaluated:
+            evaluated = self._evaluate(check, self._engine, _BLANK)
+            if evaluated and evaluated.waits_for and self._references.files(check.text):
+                evaluated = None  # It had a result, which has been deleted.
+            self._evaluated[key] = evaluated
+        return self._evaluated[key]
+
+    def resolution(self, check: Standing) -> Hashable:
+        """The cells and the bound to which a check resolves today, or None."""
+        return resolution(self.today(check))
+
+    def files(self, check: Standing) -> set[str]:
+        """The results that a check reads or once read."""
+        if read := (evaluated := self.today(check)) and evaluated.files:
+            return self._references.files(check.text, read) | read
+        return self._references.files(check.text)
+
+    def outcome(self, step: Step) -> EarlierOutcome:
+        """A form's outcome on today's results, or else on the last that it could read."""
+        role = Role(step.definition["role"])
+        for check in step.spellings:
+            if evaluated := self.today(check):
+                return EarlierOutcome(role, evaluated.outcome)
+        for commit, check, blobs in reversed(list(self._own_results(step))):
+            if trial := self._trial(check, blobs):
+                return EarlierOutcome(role, trial.outcome, commit)
+        return EarlierOutcome(role, None)
+
+    def stored_changes(self, step: Step) -> list[CheckChange]:
+        """Each change in a form's stored bound that followed results on which it did not hold."""
+        forms = list(filter(None, map(self.today, step.spellings)))
+        stored = {file for form in forms for file in bound_files(form)}
+        if forms and not self._old.ever_differed(stored):
+            return []
+        role, files, last = (
+            Role(step.definition["role"]),
+            self._every_file(step),
+            step.spellings[-1],
+        )
+        end = step.ended or WORKING_TREE
+        changes, adverse, adverse_in = [], None, end
+        for commit, check, blobs in [
+            *self._own_results(step),
+            (end, last, self._old.at(end, files)),
+        ]:
+            if (trial := self._trial(check, blobs)) is None:
+                continue
+            if adverse and (differences := adverse.differences(trial)):
+                if forms:
+                    earlier = EarlierOutcome(role, adverse.applied_to(forms[-1]))
+                else:
+                    earlier = EarlierOutcome(role, adverse.outcome, adverse_in)
+                timing = self._chronology.timing(commit, files, is_change=True)
+                changes.append(CheckChange(commit, timing, differences, earlier))
+                adverse = None
+            if not is_favourable(role, trial.outcome):
+                adverse, adverse_in = trial, commit
+        return changes
+
+    def _own_results(self, step: Step) -> Iterator[tuple[Commit, Standing, Blobs]]:
+        """The results that git held while a form stood, each with the spelling of that time."""
+        commits = [check.version.commit for check in step.spellings]
+        for commit, ancestry, blobs in self._old.moments(self._every_file(step), commits):
+            written = [check for check in step.spellings if check.version.commit.is_in(ancestry)]
+            if blobs and written and not (step.ended and step.ended.is_in(ancestry)):
+                yield commit, written[-1], blobs
+
+    def _every_file(self, step: Step) -> set[str]:
+        """Today's paths of the results that any spelling of a form reads."""
+        files = {file for check in step.spellings for file in self.files(check)}
+        return set(map(self._references.moved, files))
+
+    def _trial(self, check: Standing, blobs: Blobs) -> Trial | None:
+        if blobs == self._old.today(self.files(check)) and (evaluated := self.today(check)):
+            return Trial.of(evaluated)
+
+        def compute() -> Any:
+            with self._old.engine(blobs) as engine:
+                # Names match the rows of two trials, but one that is broken decides nothing.
+                evaluated = self._evaluate(check, engine) or self._evaluate(check, engine, _BLANK)
+            return evaluated and Trial.of(evaluated).as_json()
+
+        key = repr((check.name, check.definition, sorted(blobs.items())))
+        stored = self._cache.get(key, compute)
+        return Trial.from_json(stored) if stored else None
+
+    def _evaluate(
+        self, standing: Standing, engine: Engine, name: Snippet | None = None
+    ) -> EvaluatedCheck | None:
+        if standing.version.parsed is None:
+            return None
+        check = standing.version.parsed[0][standing.position]
+        check = self._portable(replace(check, name=name or check.name))
+        with suppress(ClaimbookError), engine.suppress_remarks():
+            evaluated = evaluate(check, engine, {} if check.untested else engine.bind(check.let))
+            return None if _reads_nothing(evaluated) else evaluated
         return None
-    is_lost = evaluated.outcome is Outcome.UNDECIDED and _reads_nothing(evaluated)
-    return None if is_lost else evaluated
+
+    def _portable(self, check: Check) -> Check:
+        """The check with today's names for moved results, and without keys that decide nothing."""
+
+        def current(value: Any) -> Any:
+            if isinstance(value, Snippet):
+                return value._replace(text=self._references.renamed(value.text))
+            return value
+
+        keys = {item.name: current(getattr(check, item.name)) for item in fields(check)}
+        written = check.written
+        used = {name: current(text) for name, text in check.let.items() if LET + name in written}
+        keys |= {"bounds": tuple(map(current, check.bounds)), "let": used}
+        keys |= {"summary": None, "reported": None, "untested": check.untested and _BLANK}
+        return Check(**keys)
 
 
 def _reads_nothing(evaluated: EvaluatedCheck) -> bool:
-    """Whether the keys or categories that it asks for are no longer there."""
+    """Whether it is undecided because the keys or categories that it asks for are not there."""
     lost = {Cause.ABSENT, Cause.EMPTY}
     bases = [evaluated.basis | row.basis for row in evaluated.measurements]
-    return all(any(doubt.cause in lost for doubt in basis.doubts) for basis in bases)
-
-
-def held_back(earlier: EvaluatedCheck, today: EvaluatedCheck | None) -> bool:
-    """Whether a check's earlier form counts against the claim in a way that today's does not.
-
-    `today` is None if the check was removed.
-    """
-    wanted = Outcome.FAILS if earlier.role is Role.CONTROL else Outcome.HOLDS
-    if earlier.role is Role.CAVEAT or earlier.outcome is wanted:
-        return False
-    return today is None or (today.role, today.outcome) != (earlier.role, earlier.outcome)
-
-
-def worse_verdict(
-    earlier: Sequence[EvaluatedCheck],
-    earlier_scope: Scope,
-    today: Sequence[EvaluatedCheck],
-    scope: Scope,
-) -> str:
-    """The verdict of the earlier checks, in words, if it is worse than today's. Otherwise ""."""
-    on_a_proxy = earlier_scope is scope is Scope.PROXY
-    was = decide(earlier, Scope.FULL if on_a_proxy else earlier_scope).rule.verdict
-    now = decide(today, Scope.FULL if on_a_proxy else scope).rule.verdict
-    return f'"{was.label.lower()}"{" on the proxy" * on_a_proxy}' * (_RANK[was] < _RANK[now])
+    return evaluated.outcome is Outcome.UNDECIDED and all(
+        any(doubt.cause in lost for doubt in basis.doubts) for basis in bases
+    )

@@ -2,30 +2,30 @@
 
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
 
 from site_builder.logbook.checks.evaluated import EvaluatedCheck
 from site_builder.logbook.claims.official import Claim
 from site_builder.logbook.claims.template import ClaimTemplate
 from site_builder.logbook.history.account import CheckHistory, ClaimHistory
+from site_builder.logbook.history.cache import HistoryCache
+from site_builder.logbook.history.chronology import Chronology
 from site_builder.logbook.history.commits import WORKING_TREE, as_text
+from site_builder.logbook.history.events import HistoryUnknown, Obstacle
+from site_builder.logbook.history.hindsight import Hindsight
+from site_builder.logbook.history.identity import shift_error, shifts
 from site_builder.logbook.history.inquiry import Inquiry
-from site_builder.logbook.history.past import Past, Unknown
+from site_builder.logbook.history.old_results import OldResults
+from site_builder.logbook.history.past import Past
+from site_builder.logbook.history.past import Revision as Revision
+from site_builder.logbook.history.recorded import RecordedRun
 from site_builder.logbook.history.references import References
+from site_builder.logbook.history.steps import Trail
 from site_builder.logbook.history.templates import edited
 from site_builder.logbook.history.versions import Version, front_in, stated
 from site_builder.paths import CLAIM_TEMPLATES
-from site_builder.project.git import try_git
+from site_builder.project.git import GitError, try_git
 from site_builder.project.manifest import Manifest
 from site_builder.templating.engine import Engine
-
-
-class Revision(NamedTuple):
-    """For a temporary copy of a logbook, where to read its history."""
-
-    root: Path  # of the original, which is in a repository
-    name: str = "HEAD"  # the commit that was copied
 
 
 class Historian:
@@ -41,13 +41,18 @@ class Historian:
     def tell(
         self, claim: Claim, template: ClaimTemplate, checks: list[EvaluatedCheck]
     ) -> ClaimHistory:
-        """The history of a claim and its evaluated checks. Where git cannot tell, it says why."""
+        """The history of a claim and its evaluated checks. Where git cannot tell, it says why.
+
+        Raises `InputError` if the claim has shifted between positional IDs.
+        """
         try:
-            history = self._inquire(claim, template, checks)
-        except Unknown as why:
-            history = ClaimHistory(
-                [CheckHistory(check.name, f"History unknown: {why}.") for check in checks]
-            )
+            if isinstance(self._archive, Obstacle):
+                raise HistoryUnknown(self._archive)
+            history = self._archive.history(claim, template, checks)
+        except HistoryUnknown as unknown:
+            history = _unknown(checks, unknown.obstacle)
+        except GitError:  # A partial clone lacks an old result.
+            history = _unknown(checks, Obstacle.UNREADABLE_REPOSITORY)
         for check, told in zip(checks, history.checks, strict=True):
             self._told[id(check)] = check, told
         return history
@@ -56,42 +61,65 @@ class Historian:
         """The history of one check, whose claim `tell` has been given before."""
         return self._told[id(check)][1]
 
-    def _inquire(
+    @cached_property
+    def _archive(self) -> "_Archive | Obstacle":
+        try:
+            return _Archive(self._manifest, self._claims, self._engine, self._revision)
+        except HistoryUnknown as unknown:
+            return unknown.obstacle
+        except GitError:
+            return Obstacle.UNREADABLE_REPOSITORY
+
+
+class _Archive:
+    """A repository that could be read, with the working tree as its latest commit."""
+
+    def __init__(
+        self, manifest: Manifest, claims: list[Claim], engine: Engine, revision: Revision
+    ) -> None:
+        self._manifest, self._claims, self._repository = manifest, claims, revision.root
+        runs = {
+            name: RecordedRun.parse(self._read(manifest.record_path(name)) or "")
+            for name in manifest.experiments
+        }
+        cache = HistoryCache(revision.root)
+        self._past = Past.read(revision, manifest, {run.commit for run in runs.values()}, cache)
+        self._chronology = Chronology(self._past, manifest, runs)
+        self._references = References(self._past, manifest)
+        old_results = OldResults(self._past, self._chronology, manifest, revision.root)
+        self._hindsight = Hindsight(engine, self._references, self._chronology, old_results, cache)
+        self._shifts = shifts(self._past.known_ids, claims)
+        self._shifted = {each for claim, old_id in self._shifts for each in (claim.id, old_id)}
+
+    def history(
         self, claim: Claim, template: ClaimTemplate, checks: list[EvaluatedCheck]
     ) -> ClaimHistory:
-        past, path = self._past, claim.template
-        if isinstance(past, Unknown):
-            raise past.with_traceback(None)
-        today, front = past.tree.versions.get(path), self._front(path)
-        if front is None or today is None or today.front != front:
-            if front is not None and (self._manifest.root / path).is_symlink():
-                raise Unknown("its template is a link")
-            if front is not None and today is None and path not in self._visible:
-                raise Unknown("git does not track its template")
-            today = self._working_tree.get(path)
-        if today is None:
+        if claim.id in self._shifted:
+            raise shift_error(self._shifts)
+        if (today := self._version(claim.template)) is None:
             return ClaimHistory([])
         today.stated = stated(template.checks, template.scope)
-        new = {file for check in checks for file in check.files} - past.firsts.keys()
-        inquiry = Inquiry(today, checks, past, self._references, self._engine)
-        return inquiry.history(unseen=new and new - self._visible)
+        for (_, definition), evaluated in zip(today.stated[:-1], checks, strict=True):
+            self._hindsight.remember(definition, evaluated)
+        trail = Trail(today, self._references.renamed, self._hindsight.resolution)
+        inquiry = Inquiry(today, checks, trail, self._chronology, self._hindsight)
+        new = {file for check in checks for file in check.files if file not in self._past.firsts}
+        return inquiry.history(unseen=new - self._visible if new else set())
 
-    @cached_property
-    def _past(self) -> Past | Unknown:
-        try:
-            return Past.read(self._revision.root, self._revision.name, self._manifest)
-        except Unknown as why:
-            return why
-
-    @cached_property
-    def _references(self) -> References:
-        assert isinstance(self._past, Past)
-        return References(self._past, self._manifest)
+    def _version(self, path: str) -> Version | None:
+        """Today's version of a template, or None if the claim never had one."""
+        committed, front = self._past.tree.versions.get(path), self._front(path)
+        if committed and committed.front == front:
+            return committed
+        if front is not None and (self._manifest.root / path).is_symlink():
+            raise HistoryUnknown(Obstacle.LINKED_TEMPLATE)
+        if front is not None and committed is None and path not in self._visible:
+            raise HistoryUnknown(Obstacle.UNTRACKED_TEMPLATE)
+        return self._working_tree.get(path)
 
     @cached_property
     def _working_tree(self) -> dict[str, Version]:
         """Each template's version on disk, as one more commit. An absent one has no checks."""
-        assert isinstance(self._past, Past)
         wordings = {claim.template: claim.text for claim in self._claims}
         fronts: dict[str, str | None] = dict.fromkeys(self._past.tree.versions)
         fronts |= {path: self._front(path) or "" for path in wordings}
@@ -102,9 +130,17 @@ class Historian:
         """The templates and results that git tracks, or would once they are added."""
         command = ("--literal-pathspecs", "ls-files", "-z", "-co", "--exclude-standard", "--")
         folders = (CLAIM_TEMPLATES, *self._manifest.results_dirs)
-        return set((try_git(self._revision.root, *command, *folders) or "").split("\0"))
+        return set((try_git(self._repository, *command, *folders) or "").split("\0"))
 
     def _front(self, path: str) -> str | None:
+        text = self._read(path)
+        return None if text is None else front_in(text)
+
+    def _read(self, path: str) -> str | None:
         with suppress(OSError):
-            return front_in(as_text((self._manifest.root / path).read_bytes()))
+            return as_text((self._manifest.root / path).read_bytes())
         return None
+
+
+def _unknown(checks: list[EvaluatedCheck], obstacle: Obstacle) -> ClaimHistory:
+    return ClaimHistory([CheckHistory(check.name, obstacle) for check in checks], obstacle=obstacle)

@@ -10,6 +10,7 @@ import jinja2
 from jinja2 import nodes
 
 from site_builder.logbook.checks.definition import Definition
+from site_builder.logbook.history.events import Difference
 from site_builder.templating.engine import PERCENT
 
 LET = "let "
@@ -17,6 +18,22 @@ _PERCENTAGE = re.compile(rf"(?:^|(?<=[\[ ])){PERCENT.pattern}(?=\s*(?:,|\]?$))")
 _READS_ROWS = re.compile(r"(?<![.\w])(row|group)\b")
 _DEFAULTS = {"tolerance": ("0", "0.0", "0%"), "holding": ("all", "100%")}
 _Names = Mapping[str, Hashable]
+
+
+def differences(old: Definition, new: Definition) -> list[Difference]:
+    """Each key whose meaning differs, and each changed name in `let` that those keys use."""
+    was, now = meaning(old), meaning(new)
+    keys = {key for key in was | now if was.get(key) != now.get(key)}
+    for definition in (old, new):
+        for key in reversed(definition):
+            used = " ".join(definition.get(each, "") for each in keys)
+            if key.startswith(LET) and re.search(rf"(?<![.\w]){key.removeprefix(LET)}\b", used):
+                keys.add(key)
+    return [
+        Difference(key, old.get(key, ""), new.get(key, ""))
+        for key in old | new
+        if key in keys and old.get(key) != new.get(key)
+    ]
 
 
 def meaning(definition: Definition) -> dict[str, Hashable]:

@@ -1,71 +1,83 @@
-"""All that git knows of a logbook's checks and results, read in one pass and kept by commit."""
+"""All that git knows of a logbook's claims, checks and results, read in one pass."""
 
-import hashlib
-import json
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import or_
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from site_builder.logbook.history.commits import Commit, read_blobs, read_log
-from site_builder.logbook.history.recorded import First, Recorded
-from site_builder.logbook.history.templates import Tree, is_claims_file, is_template, tree_after
+from site_builder.logbook.history.cache import HistoryCache
+from site_builder.logbook.history.commits import Commit, as_text, read_blobs, read_log
+from site_builder.logbook.history.events import HistoryUnknown, Obstacle
+from site_builder.logbook.history.identity import KnownIds, known_after
+from site_builder.logbook.history.recorded import First, Recorded, ResultVersion
+from site_builder.logbook.history.templates import (
+    Tree,
+    claims_in,
+    is_claims_file,
+    is_template,
+    tree_after,
+)
 from site_builder.logbook.history.versions import Placed, Stated, Version
-from site_builder.paths import CLAIM_TEMPLATES, WORK_DIR
-from site_builder.project.atomic import write_atomically
-from site_builder.project.git import GitError, WorkTree, git
+from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
+from site_builder.project.formats import is_result
+from site_builder.project.git import WorkTree, git
 from site_builder.project.manifest import Manifest
-from site_builder.runs.state.storage import work_dir
-
-_CACHE_FILE = "history"
-_FORMAT = 1  # Raise it when anything that is kept, such as a check's definition, takes a new form.
 
 
-class Unknown(Exception):
-    """Git cannot tell. The message is a clause that says why."""
+class Revision(NamedTuple):
+    """Where to read a logbook's history. A temporary copy has that of its original."""
+
+    root: Path  # of the logbook that is in a repository
+    name: str = "HEAD"
 
 
 @dataclass(frozen=True)
 class Past:
     """A logbook's committed templates and results. Paths are from the logbook's root."""
 
+    head: str  # the revision's commit, or "" before the first
     tree: Tree  # the templates at the revision, each with its earlier versions
-    firsts: dict[str, list[First]]  # for each result, the commits that first recorded it
-    moves: dict[str, str]  # from a result's old path to its new one
+    known_ids: KnownIds = field(default_factory=dict)
+    firsts: dict[str, list[First]] = field(default_factory=dict)  # by result
+    results: dict[str, list[ResultVersion]] = field(default_factory=dict)  # oldest first
+    moves: dict[str, str] = field(default_factory=dict)  # from a result's old path to its new one
+    run_ancestries: dict[str, int] = field(default_factory=dict)  # for each of `run_commits`
 
     @classmethod
-    def read(cls, root: Path, revision: str, manifest: Manifest) -> Self:
-        """Read the history up to `revision`, from the cache if that is for the same commit.
+    def read(
+        cls,
+        revision: Revision,
+        manifest: Manifest,
+        run_commits: Collection[str],
+        cache: HistoryCache,
+    ) -> Self:
+        """Read the history up to a revision. `run_commits` are those that today's records name.
 
-        Raises `Unknown` outside a repository, in a shallow clone, or if git fails.
+        Raises `HistoryUnknown` outside a repository and in a shallow clone, or else `GitError`.
         """
-        work_tree = WorkTree(root)
-        if not (work_tree.top and work_tree.is_repository):
-            raise Unknown("the logbook is not in a git repository")
-        try:
-            asked = ("--is-shallow-repository", "--verify", "--quiet", f"{revision}^{{commit}}")
-            shallow, *heads = git(root, "rev-parse", *asked, accept=(0, 1)).split()
-            if shallow == "true":
-                raise Unknown("this is a shallow clone")
-            if not heads:
-                return cls(Tree({}, {}), {}, {})
-            prefix = "".join(f"{part}/" for part in root.relative_to(work_tree.top).parts)
-            key = repr((_FORMAT, heads[0], prefix, manifest.results_dirs))
-            if kept := _kept(root, key):
-                return cls._from_json(kept)
-            past = cls._scan(work_tree.top, heads[0], prefix, manifest)
-        except GitError:
-            raise Unknown("git cannot read the repository") from None
-        if revision == "HEAD":
-            with suppress(OSError):
-                text = json.dumps(past._as_json())
-                write_atomically(work_dir(root) / _CACHE_FILE, _seal(key, text) + text, sync=False)
-        return past
+        root, work_tree = revision.root, WorkTree(revision.root)
+        if not ((top := work_tree.top) and work_tree.is_repository):
+            raise HistoryUnknown(Obstacle.NO_REPOSITORY)
+        asked = ("--is-shallow-repository", "--verify", "--quiet", f"{revision.name}^{{commit}}")
+        shallow, *heads = git(root, "rev-parse", *asked, accept=(0, 1)).split()
+        if shallow == "true":
+            raise HistoryUnknown(Obstacle.SHALLOW_CLONE)
+        if not heads:
+            return cls("", Tree({}, {}))
+        prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
+        stored = cache.get(
+            "past at HEAD" if revision.name == "HEAD" else "past at another revision",
+            lambda: cls._scan(top, heads[0], prefix, manifest, run_commits)._as_json(),
+            key=repr((heads[0], prefix, manifest.results_dirs, sorted(run_commits))),
+        )
+        return cls._from_json(stored)
 
     @classmethod
-    def _scan(cls, top: Path, head: str, prefix: str, manifest: Manifest) -> Self:
+    def _scan(
+        cls, top: Path, head: str, prefix: str, manifest: Manifest, run_commits: Collection[str]
+    ) -> Self:
         """Read the whole repository's history, since the logbook may have moved within it."""
         log, recorded = read_log(top, head), Recorded(manifest.records_dir)
         wanted = {
@@ -74,40 +86,56 @@ class Past:
             for path, edit in entry.edits.items()
             if edit.new and (is_template(path) or is_claims_file(path) or recorded.is_record(path))
         }
-        texts = read_blobs(top, wanted)
+        texts = {blob: as_text(content) for blob, content in read_blobs(top, wanted).items()}
         trees: dict[str, Tree] = {}
+        known_ids: dict[str, KnownIds] = {}
         ancestries: dict[str, int] = {}
         bit = 0
         for entry in log:
-            matters = entry.parents[1:] or any(map(is_template, entry.edits))
-            ancestry = reduce(or_, (ancestries[parent] for parent in entry.parents), 0)
-            if matters or recorded.concerns(entry):
+            parents, is_merge = entry.parents, len(entry.parents) > 1
+            ancestry = reduce(or_, (ancestries[parent] for parent in parents), 0)
+            if is_merge or any(is_template(path) or is_result(path) for path in entry.edits):
                 bit += 1
                 ancestry |= 1 << bit
-            commit, ancestries[entry.id] = Commit(entry.id, entry.time, bit, ancestry), ancestry
-            trees[entry.id] = tree_after(entry, commit, [trees[p] for p in entry.parents], texts)
+            ancestries[entry.id] = ancestry
+            commit = Commit(entry.id, entry.date, entry.time, bit, ancestry)
+            trees[entry.id] = tree_after(entry, commit, [trees[p] for p in parents], texts)
             recorded.add(entry, commit, texts, ancestries)
+            known_ids[entry.id] = known_ids[parents[0]] if parents else {}
+            if edit := entry.edits.get(prefix + CLAIMS_FILE):
+                claims = claims_in(texts.get(edit.new, ""))
+                known_ids[entry.id] = known_after((known_ids[p] for p in parents), claims)
 
         def under(items: dict[str, Any], *folders: str) -> dict[str, Any]:
-            starts = tuple(prefix + folder for folder in folders)
+            starts = tuple(f"{prefix}{folder}/" for folder in folders)
             return {k.removeprefix(prefix): v for k, v in items.items() if k.startswith(starts)}
 
-        last, results = trees[head], [f"{folder}/" for folder in manifest.results_dirs]
-        moves = {old: new.removeprefix(prefix) for old, new in recorded.moves.items()}
+        last, results_dirs = trees[head], manifest.results_dirs
         versions, wordings = (under(each, CLAIM_TEMPLATES) for each in last[:2])
-        tree = Tree(versions, wordings, last.deleted)
-        return cls(tree, under(recorded.firsts, *results), under(moves, *results))
+        moves = {old: new.removeprefix(prefix) for old, new in recorded.moves.items()}
+        return cls(
+            head,
+            Tree(versions, wordings, last.deleted),
+            known_ids[head],
+            under(recorded.firsts, *results_dirs),
+            under(recorded.versions, *results_dirs),
+            under(moves, *results_dirs),
+            {commit: ancestries[commit] for commit in run_commits if commit in ancestries},
+        )
 
     def _as_json(self) -> dict[str, Any]:
+        """Masks are written in hexadecimal, since Python limits the length of a decimal integer."""
         tips = [*self.tree.versions.values(), *(item.version for item in self.tree.deleted)]
         versions = dict.fromkeys(version for tip in tips for version in tip.lineage())
         number = {version: position for position, version in enumerate(versions)}
-        firsts = [first for each in self.firsts.values() for first in each]
-        commits = {version.commit for version in versions} | {first.commit for first in firsts}
-        # A lone version is today's, which is parsed anyway.
+        commits = {version.commit for version in versions}
+        commits |= {first.commit for each in self.firsts.values() for first in each}
+        commits |= {version.commit for each in self.results.values() for version in each}
+        # A template with one version is parsed anyway, as today's.
         compared = {each for v in versions if v.parents for each in (v, *v.parents)}
         return {
-            "commits": [(c.id, c.time, c.bit, hex(c.ancestry)) for c in commits],
+            "head": self.head,
+            "commits": [(*commit[:-1], hex(commit.ancestry)) for commit in commits],
             "versions": [
                 (v.commit.id, v.front, [number[p] for p in v.parents], v in compared and v.stated)
                 for v in versions
@@ -115,16 +143,25 @@ class Past:
             "paths": {path: number[version] for path, version in self.tree.versions.items()},
             "wordings": self.tree.wordings,
             "deleted": [(item.wording, number[item.version]) for item in self.tree.deleted],
+            "known_ids": self.known_ids,
             "firsts": {
                 path: [(commit.id, None if run is None else hex(run)) for commit, run in each]
                 for path, each in self.firsts.items()
             },
+            "results": {
+                path: [(commit.id, blob) for commit, blob in each]
+                for path, each in self.results.items()
+            },
             "moves": self.moves,
+            "run_ancestries": {name: hex(mask) for name, mask in self.run_ancestries.items()},
         }
 
     @classmethod
     def _from_json(cls, data: dict[str, Any]) -> Self:
-        commits = {n: Commit(n, time, bit, int(mask, 16)) for n, time, bit, mask in data["commits"]}
+        commits = {
+            name: Commit(name, date, time, bit, int(mask, 16))
+            for name, date, time, bit, mask in data["commits"]
+        }
         versions: list[Version] = []
         for name, front, parents, stated in data["versions"]:
             versions.append(Version(commits[name], front, [versions[n] for n in parents]))
@@ -139,17 +176,9 @@ class Past:
             path: [First(commits[name], run and int(run, 16)) for name, run in each]
             for path, each in data["firsts"].items()
         }
-        return cls(tree, firsts, data["moves"])
-
-
-def _kept(root: Path, key: str) -> Any:
-    """The cache, if it is whole and was made for this key."""
-    with suppress(OSError, ValueError):
-        seal, _, text = (root / WORK_DIR / _CACHE_FILE).read_bytes().decode().partition("\n")
-        if f"{seal}\n" == _seal(key, text):
-            return json.loads(text)
-    return None
-
-
-def _seal(key: str, text: str) -> str:
-    return hashlib.sha256(f"{key}{text}".encode()).hexdigest() + "\n"
+        results = {
+            path: [ResultVersion(commits[name], blob) for name, blob in each]
+            for path, each in data["results"].items()
+        }
+        runs = {name: int(mask, 16) for name, mask in data["run_ancestries"].items()}
+        return cls(data["head"], tree, data["known_ids"], firsts, results, data["moves"], runs)

@@ -1,4 +1,4 @@
-"""When each result was first committed, itself or in a run's record, and where it has moved."""
+"""Following every result through the commits: its first record, its contents and its moves."""
 
 import json
 from collections import Counter
@@ -18,11 +18,37 @@ class First(NamedTuple):
     run: int | None = None  # The ancestry of the commit from which its record says it was made.
 
 
+class ResultVersion(NamedTuple):
+    """The content that a commit gave a result."""
+
+    commit: Commit
+    blob: str  # "" if the commit deleted it
+
+
+class RecordedRun(NamedTuple):
+    """The parts of a run record that history needs. They are the same in every format."""
+
+    results: list[str]
+    reads: list[str]  # Files, and folders that end in "/".
+    commit: str
+
+    @classmethod
+    def parse(cls, text: str) -> "RecordedRun":
+        """A damaged record counts as empty."""
+        with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            record = json.loads(text)
+            results = list(filter(is_result, record["outputs"].keys()))
+            reads = list(record.get("dependencies", {}).keys())
+            return cls(results, reads, str(record.get("commit")))
+        return cls([], [], "")
+
+
 class Recorded:
-    """Collects each result's first commits and its moves. Paths are from the repository's top."""
+    """Collects what each commit did to results. Paths are from the repository's top."""
 
     def __init__(self, records_dir: str) -> None:
         self.firsts: dict[str, list[First]] = {}  # Several, if branches added it side by side.
+        self.versions: dict[str, list[ResultVersion]] = {}  # Also those under its earlier paths.
         self.moves: dict[str, str] = {}  # Of files whose content stayed the same.
         self._records_dir = records_dir
 
@@ -30,13 +56,6 @@ class Recorded:
         """Whether a path is that of a run record, of a logbook in any folder."""
         folder, _, name = path.rpartition("/")
         return name.endswith(".json") and f"/{folder}".endswith(f"/{self._records_dir}")
-
-    def concerns(self, entry: LogEntry) -> bool:
-        """Whether a commit adds a result, or changes a run record."""
-        edits = entry.edits.items()
-        return any(
-            is_result(path) and (not edit.old or self.is_record(path)) for path, edit in edits
-        )
 
     def add(
         self,
@@ -52,19 +71,21 @@ class Recorded:
         renamed = dict(_renames(entry))
         for new, old in renamed.items():
             self._note(new, self.firsts.get(old, []))
+            self.versions[new] = list(self.versions.get(old, []))
             if entry.edits[new].new == entry.edits[old].old:
                 self.moves[old] = new
         for path, edit in entry.edits.items():
             if edit.new and self.is_record(path):
-                outputs, origin = _run_in(texts[edit.new])
-                former = renamed.get(path, path)
-                root, old_root = self._root(path), self._root(former)
-                for output in outputs:
-                    first = First(commit, ancestries.get(origin))
-                    self._note(root + output, [*self.firsts.get(old_root + output, []), first])
+                run = RecordedRun.parse(texts[edit.new])
+                root, old_root = self._root(path), self._root(renamed.get(path, path))
+                for result in run.results:
+                    first = First(commit, ancestries.get(run.commit))
+                    self._note(root + result, [*self.firsts.get(old_root + result, []), first])
         for path, edit in entry.edits.items():
-            if not edit.old and is_result(path):
-                self._note(path, [First(commit)])
+            if is_result(path) and not self.is_record(path):
+                self.versions.setdefault(path, []).append(ResultVersion(commit, edit.new))
+                if not edit.old:
+                    self._note(path, [First(commit)])
 
     def _root(self, record: str) -> str:
         return record.rpartition("/")[0].removesuffix(self._records_dir)
@@ -89,18 +110,10 @@ def _renames(entry: LogEntry) -> Iterator[tuple[str, str]]:
     likenesses = (
         lambda path: (blob(path), _name(path)),
         blob,
-        lambda path: names[_name(path)] == 2 and _name(path),
+        lambda path: _name(path) if names[_name(path)] == 2 else None,
     )
     return ((new, old) for old, new in paired(gone, added, likenesses) if old and new)
 
 
 def _name(path: str) -> str:
     return path.rpartition("/")[2]
-
-
-def _run_in(text: str) -> tuple[list[str], str]:
-    """A record's results and commit. A damaged record has neither."""
-    with suppress(ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        record = json.loads(text)
-        return list(filter(is_result, record["outputs"].keys())), str(record.get("commit"))
-    return [], ""

@@ -26,8 +26,8 @@ class References:
     def files(self, text: str, read: Collection[str] | None = None) -> set[str]:
         """The result files, present or past, that an expression names.
 
-        A folder stands for all its files, unless those that were really `read` are given. It then
-        stands for its unread files, and only if they are all gone.
+        A folder stands for all its files, unless the files that the check `read` are given. Then
+        its other files count only if they are all gone, since the check would have read those too.
         """
         found: set[str] = set()
         for reference in _REFERENCE.finditer(text):
@@ -35,8 +35,10 @@ class References:
             for file in files:
                 if read is None or len(self._keys(file)) == len(keys):
                     found.add(file)
-            if read and (unread := files.difference(read)) != files:
-                found |= set() if any(map(self._exists, unread)) else unread
+            if read and not files.isdisjoint(read):
+                unread = files.difference(read)
+                if not any(map(self._exists, unread)):
+                    found |= unread
         return found
 
     def renamed(self, text: str) -> str:
@@ -47,14 +49,15 @@ class References:
         keys, rest, files = self._resolve(reference[0])
         places = set()
         for file in files:
-            below, now = self._keys(file)[len(keys) :], self._keys(self._moved(file))
+            below, now = self._keys(file)[len(keys) :], self._keys(self.moved(file))
             cut = len(now) - len(below)
             places.add(now[:cut] if now[cut:] == below else ())
         if len(places) != 1 or not (place := places.pop()) or place == keys:
             return reference[0]
         return f"results{''.join(map(accessor, place))}{rest}"
 
-    def _moved(self, file: str) -> str:
+    def moved(self, file: str) -> str:
+        """Today's path of a result that may have moved."""
         seen = {file}
         while (new := self._past.moves.get(file)) and new not in seen and not self._exists(file):
             seen.add(file := new)
@@ -71,7 +74,7 @@ class References:
             name = step[1] or step[2] or step[3]
             key = name if (*keys, name) in self._index else name.rpartition(".")[0]
             if (*keys, key) not in self._index:
-                # A name that a folder never had leads to no file. A filter or a method may follow.
+                # A folder that never had this name leads to no file, unless it is a dict method.
                 is_folder = all(len(self._keys(f)) > len(keys) for f in self._index.get(keys, ()))
                 if is_folder and name not in ("items", "keys", "values", "get"):
                     return (), "", set()

@@ -1,12 +1,12 @@
 """Following each check through the versions of its claim."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from site_builder.logbook.checks.definition import Definition
 from site_builder.logbook.history.commits import Commit
-from site_builder.logbook.history.meaning import LET, meaning
-from site_builder.logbook.history.versions import SCOPE, Stated, Version
+from site_builder.logbook.history.meaning import meaning
+from site_builder.logbook.history.versions import SCOPE, UNTESTED, Version
 from site_builder.logbook.likeness import paired
 
 
@@ -16,12 +16,23 @@ class Step:
 
     commit: Commit
     definition: Definition
-    previous: "Step | None"  # the form that it replaced
-    is_first_seen: bool = False  # It may be older: the version before it cannot be read.
+    previous: "Step | None" = None  # the form that it replaced
+    was_absent: bool = False  # The check had been removed, and came back in this form.
+    follows_broken: bool = False  # It may be older: the version before it cannot be read.
     ended: Commit | None = None  # the commit that changed or removed it
+    spellings: list["Standing"] = field(default_factory=list)  # each way it was written, in order
 
     def __post_init__(self) -> None:
         self.first: Step = self.previous.first if self.previous else self
+
+    @property
+    def is_scope(self) -> bool:
+        return SCOPE in self.definition
+
+    @property
+    def is_tested(self) -> bool:
+        """Whether it reads results, which the scope and an `untested` part do not."""
+        return not self.is_scope and UNTESTED not in self.definition
 
     def chain(self) -> list["Step"]:
         """The check's forms, from its first to this one."""
@@ -41,105 +52,107 @@ class Standing:
     version: Version
     position: int  # among the version's checks
 
+    @property
+    def text(self) -> str:
+        """All its expressions."""
+        return " ".join(self.definition.values())
 
-@dataclass
+
 class Trail:
-    """What `follow` finds in the versions of one claim."""
+    """Each check of a claim, traced from the claim's first version to `today`'s.
 
-    standing: dict[Version, list[Standing]] = field(default_factory=dict)
-    replaced: dict[Version, Commit] = field(default_factory=dict)  # Also those that cannot be.
-
-
-def is_alike(first: Definition, second: Definition) -> bool:
-    """Whether two definitions say the same, however they are spelt."""
-    return first == second or meaning(first) == meaning(second)
-
-
-def differences(old: Definition, new: Definition) -> list[tuple[str, str, str]]:
-    """Each key that differs, with its old and its new text. A key that is not given has ""."""
-    was, now = meaning(old), meaning(new)
-    return [
-        (key, old.get(key, ""), new.get(key, ""))
-        for key in old | new
-        if old.get(key) != new.get(key) and (key.startswith(LET) or was.get(key) != now.get(key))
-    ]
-
-
-_SAME_CHECK: list[Callable[[Standing], Hashable]] = [
-    lambda check: SCOPE in check.definition,
-    lambda check: (check.name, *check.definition.items()),
-    lambda check: frozenset(meaning(check.definition).items()),
-    lambda check: check.name,
-    lambda check: (
-        "value" in check.definition
-        and tuple(map(meaning(check.definition).get, ("value", "for_each")))
-    ),
-]
-
-
-def follow(today: Version, renamed: Callable[[str], str]) -> Trail:
-    """Trace each check from the first version of its claim to `today`'s.
-
-    A check is recognised through renaming, reordering, removal and return. `renamed` gives an
-    earlier expression today's names for the results.
+    A check is recognised through renaming, rewriting, reordering, removal and return. `renamed`
+    gives an earlier expression today's names for the results. `resolution` gives the cells and the
+    bound to which a check resolves, or None.
     """
-    trail = Trail()
-    readable: dict[Version, list[Version]] = {}  # The nearest that are, at or before each.
-    removed: list[Standing] = []
-    for version in today.lineage():
-        parents = list(dict.fromkeys(each for p in version.parents for each in readable[p]))
-        broken = [parent for parent in version.parents if parent.stated is None]
-        trail.replaced |= dict.fromkeys([*broken, *parents], version.commit)
-        readable[version] = parents if version.stated is None else [version]
-        if version.stated is None:
-            continue
-        checks = [
-            _fresh(version, position, stated, renamed if version is not today else str)
-            for position, stated in enumerate(version.stated)
-        ]
+
+    def __init__(
+        self,
+        today: Version,
+        renamed: Callable[[str], str],
+        resolution: Callable[[Standing], Hashable],
+    ) -> None:
+        self.standing: dict[Version, list[Standing]] = {}  # Of the versions that can be read.
+        self.broken: dict[Version, Commit] = {}  # The others, each with the commit that mended it.
+        self._resolution = resolution
+        self._removed: list[Standing] = []
+        readable: dict[Version, list[Version]] = {}  # The nearest readable ones, at or before each.
+        for version in today.lineage():
+            parents = list(dict.fromkeys(each for p in version.parents for each in readable[p]))
+            broken = [parent for parent in version.parents if parent.stated is None]
+            self.broken |= dict.fromkeys(broken, version.commit)
+            readable[version] = parents if version.stated is None else [version]
+            if version.stated is not None:
+                checks = []
+                for position, (name, definition) in enumerate(version.stated):
+                    if version is not today:
+                        definition = {key: renamed(text) for key, text in definition.items()}
+                    step = Step(version.commit, definition, follows_broken=bool(broken))
+                    checks.append(Standing(name, definition, step, version, position))
+                self._add(version, checks, [self.standing[parent] for parent in parents])
+
+    def is_alike(self, first: Standing, second: Standing) -> bool:
+        """Whether two checks say the same, or read the same cells against the same bound."""
+        one, other = first.definition, second.definition
+        if one == other or meaning(one) == meaning(other):
+            return True
+        return (resolved := self._resolved(first)) is not None and resolved == self._resolved(
+            second
+        )
+
+    def _add(self, version: Version, checks: list[Standing], parents: list[list[Standing]]) -> None:
+        likenesses = [*_SAME_CHECK, self._resolved]
         partners: dict[Standing, list[Standing]] = {check: [] for check in checks}
-        earlier = [trail.standing[parent] for parent in parents]
-        for old in earlier:
-            for was, now in paired(old, checks, _SAME_CHECK):
+        for old in parents:
+            for was, now in paired(old, checks, likenesses):
                 if was and now:
                     partners[now].append(was)
                 elif was:
-                    removed.append(was)
+                    self._removed.append(was)
         alive = {was.step.first for each in partners.values() for was in each}
+        gone = {was.step.first: was for was in self._removed if was.step.first not in alive}
         new = [check for check in checks if not partners[check]]
-        gone = {was.step.first: was for was in removed if was.step.first not in alive}
-        for was, now in paired(list(gone.values()), new, _SAME_CHECK):
+        for was, now in paired(list(gone.values()), new, likenesses):
             if was and now:
                 partners[now].append(was)
-        trail.standing[version] = [_joined(c, partners[c], bool(broken)) for c in checks]
-        _end([was for old in earlier for was in old], trail.standing[version], version.commit)
-    return trail
+                now.step.was_absent = True
+        self.standing[version] = [self._joined(check, partners[check]) for check in checks]
+        _end([was for old in parents for was in old], self.standing[version], version.commit)
+
+    def _joined(self, check: Standing, partners: list[Standing]) -> Standing:
+        """The check with its earlier forms. A merge follows the branch that had its form."""
+        same = (was.step for was in partners if self.is_alike(was, check))
+        previous = partners[0].step if partners else None
+        step = next(same, None) or replace(check.step, previous=previous)
+        check = replace(check, step=step)
+        if not step.spellings or step.spellings[-1].definition != check.definition:
+            step.spellings.append(check)
+        return check
+
+    def _resolved(self, check: Standing) -> Hashable:
+        return self._resolution(check) if check.step.is_tested else None
 
 
-def _fresh(
-    version: Version, position: int, stated: Stated, renamed: Callable[[str], str]
-) -> Standing:
-    keys = {key: renamed(text) for key, text in stated.definition.items()}
-    return Standing(stated.name, keys, Step(version.commit, keys, None), version, position)
+def _measured(check: Standing) -> Hashable:
+    keys = meaning(check.definition)
+    return (keys["value"], keys.get("for_each")) if "value" in keys else None
 
 
-def _joined(check: Standing, partners: list[Standing], follows_broken: bool) -> Standing:
-    """The check, linked to its earlier forms. A merge continues the branch whose form it has."""
-    same = (was.step for was in partners if is_alike(was.definition, check.definition))
-    step = next(same, None) or Step(
-        check.version.commit,
-        check.definition,
-        partners[0].step if partners else None,
-        is_first_seen=follows_broken,
-    )
-    return Standing(check.name, check.definition, step, check.version, check.position)
+_SAME_CHECK: list[Callable[[Standing], Hashable]] = [
+    lambda check: check.step.is_scope,
+    lambda check: (check.name, *check.definition.items()),
+    lambda check: frozenset(meaning(check.definition).items()),
+    lambda check: check.name,
+    _measured,
+]
 
 
 def _end(old: list[Standing], new: list[Standing], commit: Commit) -> None:
+    """Note the forms that a commit changed or removed."""
     carried = {check.step for check in new}
     for step in (check.step for check in old if check.step not in carried):
         step.ended = step.ended or commit
     for step in carried:
-        # What one branch still carries, another may have ended. Only a return undoes that.
+        # A form that one branch still carries may have ended on another. Only a return revives it.
         if step.ended and step.ended.is_in(commit.ancestry):
             step.ended = None

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from site_builder.errors import ClaimbookError
-from site_builder.logbook.claims.official import TEMPLATE_SUFFIX, parse_claims
+from site_builder.logbook.claims.official import TEMPLATE_SUFFIX, Claim, parse_claims
 from site_builder.logbook.history.commits import Commit, Edit, LogEntry
 from site_builder.logbook.history.versions import Placed, Version, front_in, successions
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
@@ -29,6 +30,14 @@ def is_claims_file(path: str) -> bool:
     return path.rpartition("/")[2] == CLAIMS_FILE
 
 
+@lru_cache(maxsize=1)
+def claims_in(text: str) -> list[Claim]:
+    """The claims in a committed `official_claims.json`, or none if it is broken."""
+    with suppress(ClaimbookError):
+        return parse_claims(text, CLAIMS_FILE)
+    return []
+
+
 def tree_after(
     entry: LogEntry, commit: Commit, parents: list[Tree], texts: Mapping[str, str]
 ) -> Tree:
@@ -41,7 +50,7 @@ def tree_after(
         elif is_template(path):
             fronts[path] = _front(edit, texts)
     tree = edited(before, commit, fronts, wordings)
-    return _merged(tree, commit, parents) if parents[1:] else tree
+    return _merged(tree, commit, parents) if len(parents) > 1 else tree
 
 
 def edited(
@@ -116,12 +125,10 @@ def _successor(commit: Commit, front: str, parents: list[Version]) -> Version:
 
 def _front(edit: Edit, texts: Mapping[str, str]) -> str | None:
     if edit.is_link:
-        return "---\n"  # Git holds only where it leads, so it counts as unreadable.
+        return "---\n"  # Git holds only a link's target, so this stands for a broken template.
     return front_in(texts[edit.new]) if edit.new else None
 
 
 def _wordings(path: str, text: str) -> dict[str, str]:
-    with suppress(ClaimbookError):
-        folder = path.removesuffix(CLAIMS_FILE)
-        return {folder + claim.template: claim.text for claim in parse_claims(text, path)}
-    return {}
+    folder = path.removesuffix(CLAIMS_FILE)
+    return {folder + claim.template: claim.text for claim in claims_in(text)}

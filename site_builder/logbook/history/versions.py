@@ -14,6 +14,7 @@ from site_builder.logbook.history.commits import Commit
 from site_builder.logbook.likeness import paired
 
 SCOPE = "scope"
+UNTESTED = "untested"
 
 
 class Stated(NamedTuple):
@@ -50,7 +51,7 @@ class Version:
 
     @cached_property
     def stated(self) -> list[Stated] | None:
-        """What `stated` makes of its checks and scope, or None if they cannot be read."""
+        """The definitions of its checks and scope, or None if they cannot be read."""
         return self.parsed and stated(*self.parsed)
 
     def lineage(self) -> list["Version"]:
@@ -60,21 +61,21 @@ class Version:
             new = [parent for parent in waiting.pop().parents if parent not in found]
             found |= dict.fromkeys(new)
             waiting += new
-        return sorted(found, key=lambda version: (not version.commit.id, version.commit.bit))
+        return sorted(found, key=lambda version: version.commit.order)
 
 
 def stated(checks: Sequence[Check], scope: Scope) -> list[Stated]:
     """Each check as a `Stated`, in order, and then the scope as one more."""
     found = []
     for check in checks:
-        keys = {"role": str(check.role), "untested": "yes"} if check.untested else definition(check)
+        keys = {"role": str(check.role), UNTESTED: "yes"} if check.untested else definition(check)
         keys.pop("reported", None)
         found.append(Stated(squeezed((check.summary or check.name).text), keys))
     return [*found, Stated("", {SCOPE: str(scope)})]
 
 
 def front_in(text: str) -> str:
-    """A template's front matter. If that is broken, the whole text, so that it still reads so."""
+    """A template's front matter. If that is broken, the whole text, which fails to parse too."""
     try:
         return front_of(text, "")
     except ClaimbookError:
@@ -99,8 +100,8 @@ def _each(template: Placed, part: Callable[[Stated], str]) -> Hashable:
 
 
 def _checks(template: Placed) -> str:
-    """Its front matter, unless that is too bare to tell one claim from another."""
-    return template.last.front * ("value" in template.last.front)
+    """Its front matter, or "" if that has no tested check to tell one claim from another."""
+    return template.last.front if "value" in template.last.front else ""
 
 
 # IDs are often positions, so a path says less than what the template and the claim say.

@@ -9,6 +9,7 @@ from typing import Self
 
 from site_builder.logbook.checks.definition import definition, squeezed
 from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
+from site_builder.logbook.checks.resolution import resolution
 from site_builder.logbook.checks.wording import requirement_text
 from site_builder.logbook.likeness import paired
 from site_builder.phrases import abridge
@@ -118,13 +119,21 @@ def _compare_checks(notes: _Notes, old: list[CheckState], new: list[CheckState])
             notes.about(now).add(
                 ChangeKind.GOALPOST, "renamed", was.check.name.text, now.check.name.text
             )
-            notes.about(now).add_each(definition(was.check), definition(now.check))
+            if not _resolve_alike(was, now):
+                notes.about(now).add_each(definition(was.check), definition(now.check))
             if was.evaluated and now.evaluated:
                 _compare_evaluated(notes.about(now), was.evaluated, now.evaluated)
         elif was:
             notes.about(was).add(ChangeKind.GOALPOST, "check removed", describe.outline(was), None)
         elif now:
             notes.about(now).add(ChangeKind.GOALPOST, "check added", None, describe.outline(now))
+
+
+def _resolve_alike(old: CheckState, new: CheckState) -> bool:
+    """Whether both read the same cells against the same bound, and cite the same figure."""
+    before, after = (resolution(state.evaluated) for state in (old, new))
+    figures = {definition(state.check).get("reported") for state in (old, new)}
+    return before is not None and before == after and len(figures) == 1
 
 
 def _compare_evaluated(notes: _Notes, old: EvaluatedCheck, new: EvaluatedCheck) -> None:

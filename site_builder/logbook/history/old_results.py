@@ -1,0 +1,97 @@
+"""Evaluating a check on the results that an earlier commit held."""
+
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from site_builder.logbook.history.chronology import Chronology
+from site_builder.logbook.history.commits import WORKING_TREE, Commit, blob_id, read_blobs
+from site_builder.logbook.history.past import Past
+from site_builder.project.manifest import Manifest
+from site_builder.templating.engine import Engine
+
+Blobs = dict[str, str]  # the content of each of some results, by its path
+
+
+class Moment(NamedTuple):
+    """Some results as they were at one time."""
+
+    commit: Commit  # that holds them
+    ancestry: int  # of the commit whose checks applied to them
+    blobs: Blobs
+
+
+class OldResults:
+    """Finds the earlier contents of results, and makes an engine that reads them."""
+
+    def __init__(
+        self, past: Past, chronology: Chronology, manifest: Manifest, repository: Path
+    ) -> None:
+        self._past, self._chronology = past, chronology
+        self._manifest, self._repository = manifest, repository
+        self._on_disk: dict[str, str] = {}
+
+    def today(self, files: Collection[str]) -> Blobs:
+        """The blobs of those of the files that exist."""
+        for file in files:
+            if file not in self._on_disk:
+                self._on_disk[file] = ""
+                with suppress(OSError):
+                    self._on_disk[file] = blob_id(self._manifest.root / file, self._past.head)
+        return {file: self._on_disk[file] for file in files if self._on_disk[file]}
+
+    def at(self, commit: Commit, files: Collection[str]) -> Blobs:
+        """The blobs of those of the files that a commit, or the working tree, holds."""
+        return self._latest(commit.ancestry, files) if commit.id else self.today(files)
+
+    def ever_differed(self, files: Collection[str]) -> bool:
+        """Whether git holds other contents for any of these files than they have today."""
+        today = self.today(files)
+        versions = ((file, each) for file in files for each in self._past.results.get(file, ()))
+        return any(version.blob != today.get(file) for file, version in versions)
+
+    def moments(self, files: Collection[str], commits: Collection[Commit]) -> list[Moment]:
+        """The files at their first runs, at each commit that changed one, and at `commits`."""
+        edits = {version.commit for file in files for version in self._past.results.get(file, ())}
+        found = [
+            Moment(commit, commit.ancestry, self.at(commit, files))
+            for commit in edits.union(commits) - {WORKING_TREE}
+        ]
+        # A first run belongs to the commit that it was made from, though a later one holds it.
+        made: dict[tuple[Commit, int], list[str]] = {}
+        for file in files:
+            for commit, run in self._chronology.firsts.get(file, ()):
+                if run is not None:
+                    made.setdefault((commit, run), []).append(file)
+        for (commit, run), results in made.items():
+            found.append(Moment(commit, run, self._latest(run, files) | self.at(commit, results)))
+        return sorted(found, key=lambda moment: (moment.commit.order, moment.ancestry))
+
+    @contextmanager
+    def engine(self, blobs: Blobs) -> Iterator[Engine]:
+        """An engine whose `results` are only these, in a temporary folder."""
+        today = self.today(blobs)
+        old = {blob for file, blob in blobs.items() if blob != today.get(file)}
+        contents = read_blobs(self._repository, old)
+        with tempfile.TemporaryDirectory(prefix="claimbook-history-") as folder:
+            root = Path(folder).resolve()
+            for file, blob in blobs.items():
+                if ".." in Path(file).parts:  # Git makes no such path, but does not forbid it.
+                    continue
+                (root / file).parent.mkdir(parents=True, exist_ok=True)
+                if blob in contents:
+                    (root / file).write_bytes(contents[blob])
+                else:
+                    shutil.copyfile(self._manifest.root / file, root / file)
+            yield Engine(Manifest(root, self._manifest.results_dirs, {}), {}, {})
+
+    def _latest(self, ancestry: int, files: Collection[str]) -> Blobs:
+        blobs = {}
+        for file in files:
+            for commit, blob in self._past.results.get(file, ()):
+                if commit.is_in(ancestry):
+                    blobs[file] = blob
+        return {file: blob for file, blob in blobs.items() if blob}

@@ -1,0 +1,63 @@
+"""Bounds that are read from the results."""
+
+import pytest
+
+STORED = "- {name: Small, value: results.r.rate, at_most: results.r.q}"
+MOVED = ["claim-1"]
+
+
+@pytest.mark.parametrize(
+    ("then", "now", "moved", "is_told"),
+    [
+        ((0.08, 0.05), (0.08, 0.1), MOVED, True),
+        ((0.04, 0.05), (0.08, 0.1), [], False),  # It held on its own results.
+        ((0.08, 0.05), (0.04, 0.06), [], True),  # Today's value meets the old bound too.
+        ((0.08, 0.05), (0.04, 0.05), [], False),
+    ],
+)
+def test_a_stored_bound_counts_only_if_the_check_did_not_hold(story, then, now, moved, is_told):
+    story.checks(STORED).commit().result(rate=then[0], q=then[1]).commit()
+    assert story.result(rate=now[0], q=now[1]).moved() == moved
+    assert story.commit().moved() == moved
+    assert (f"stored bound from at most 0.05 to at most {now[1]}" in story.history()) == is_told
+
+
+def test_a_stored_bound_that_is_put_back_moves_nothing(story):
+    story.checks(STORED).commit()
+    for q in (0.05, 0.1, 0.05):
+        story.result(q=q).commit()
+    assert story.moved() == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "old", "new"),
+    [
+        ("value: results.r.rate, at_most: 0.05, tolerance: results.r.q", 0.01, 0.1),
+        ("for_each: results.r.rows, value: row.rate, at_most: 0.05, holding: results.r.q", 2, 1),
+        ("role: control, value: results.r.rate, at_most: results.r.q", 0.1, 0.05),
+    ],
+)
+def test_other_stored_goalposts_count(story, keys, old, new):
+    story.checks(f"- {{name: Part, value: results.r.rate, above: 0}}\n- {{name: Small, {keys}}}")
+    assert story.result(q=old).commit().result(q=new).commit().moved() == MOVED
+
+
+def test_each_rows_bound_is_followed_by_the_rows_name(story):
+    story.checks("- {name: '{{ row.m }}', for_each: results.r, value: row.rate, at_most: row.q}")
+    for rows, moved in [
+        ("A,0.08,0.05\nB,0.08,0.1", []),
+        ("C,0.1,0.2\nB,0.08,0.1\nA,0.08,0.05", []),
+        ("B,0.08,0.1\nA,0.08,0.1", MOVED),
+    ]:
+        story.book.write("outputs/r.csv", f"m,rate,q\n{rows}\n")
+        assert story.commit().moved() == moved
+        assert ("stored bound" in story.history()) == bool(moved)
+
+
+def test_later_edits_do_not_hide_a_stored_change(story):
+    story.checks(STORED).commit().result(q=0.05).commit()
+    assert story.result(q=0.1).checks(STORED.replace("results.r.q", "0.1")).moved() == MOVED
+    story.commit().git("mv", "outputs/r.json", "outputs/s.json")
+    assert story.checks(STORED.replace(".r.", ".s.")).commit().moved() == MOVED
+    story.book.write("outputs/s.json", {"share": 0.08})
+    assert story.checks("- {name: Small, value: results.s.share, at_most: 0.1}").moved() == MOVED
