@@ -28,6 +28,7 @@ _SAME_CHECK: list[Callable[[CheckState], Hashable]] = [
     lambda state: state.check.name.text,
     lambda state: tuple(definition(state.check).items()),
     lambda state: definition(state.check).get("value", state.name),
+    lambda state: resolution(state.evaluated),
 ]
 
 
@@ -119,8 +120,9 @@ def _compare_checks(notes: _Notes, old: list[CheckState], new: list[CheckState])
             notes.about(now).add(
                 ChangeKind.GOALPOST, "renamed", was.check.name.text, now.check.name.text
             )
-            if not _resolve_alike(was, now):
-                notes.about(now).add_each(definition(was.check), definition(now.check))
+            if _is_rewrite(was, now):
+                continue
+            notes.about(now).add_each(definition(was.check), definition(now.check))
             if was.evaluated and now.evaluated:
                 _compare_evaluated(notes.about(now), was.evaluated, now.evaluated)
         elif was:
@@ -129,11 +131,13 @@ def _compare_checks(notes: _Notes, old: list[CheckState], new: list[CheckState])
             notes.about(now).add(ChangeKind.GOALPOST, "check added", None, describe.outline(now))
 
 
-def _resolve_alike(old: CheckState, new: CheckState) -> bool:
-    """Whether both read the same cells against the same bound, and cite the same figure."""
-    before, after = (resolution(state.evaluated) for state in (old, new))
-    figures = {definition(state.check).get("reported") for state in (old, new)}
-    return before is not None and before == after and len(figures) == 1
+def _is_rewrite(old: CheckState, new: CheckState) -> bool:
+    """Whether a check is written otherwise, and reads the same cells against the same bound."""
+    before, after = definition(old.check), definition(new.check)
+    if before == after or before.get("reported") != after.get("reported"):
+        return False
+    resolved = resolution(old.evaluated)
+    return resolved is not None and resolved == resolution(new.evaluated)
 
 
 def _compare_evaluated(notes: _Notes, old: EvaluatedCheck, new: EvaluatedCheck) -> None:
