@@ -16,7 +16,7 @@ from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.chronology import Chronology
 from site_builder.logbook.history.commits import WORKING_TREE, Commit
 from site_builder.logbook.history.events import CheckChange, EarlierOutcome
-from site_builder.logbook.history.meaning import LET
+from site_builder.logbook.history.meaning import LET, meaning
 from site_builder.logbook.history.old_results import Blobs, OldResults
 from site_builder.logbook.history.references import References
 from site_builder.logbook.history.steps import Standing, Step
@@ -49,11 +49,16 @@ class Hindsight:
 
     def remember(self, definition: Definition, evaluated: EvaluatedCheck) -> None:
         """Take in one of today's checks, so that it is not evaluated again."""
-        self._evaluated[tuple(definition.items())] = evaluated
+        self._evaluated[_key(definition)] = evaluated
 
     def today(self, check: Standing) -> EvaluatedCheck | None:
         """A check on today's results, or None if what it read is gone."""
-        if (key := tuple(check.definition.items())) not in self._evaluated:
+        if _key(check.definition) not in self._evaluated:
+            # The last spelling of the same meaning is often today's, which is evaluated already.
+            said = meaning(check.definition)
+            same = [each for each in check.step.spellings if meaning(each.definition) == said]
+            check = same[-1] if same else check
+        if (key := _key(check.definition)) not in self._evaluated:
             evaluated = self._evaluate(check, self._engine, _BLANK)
             if evaluated and evaluated.waits_for and self._references.files(check.text):
                 evaluated = None  # It had a result, which has been deleted.
@@ -165,6 +170,10 @@ class Hindsight:
         keys |= {"bounds": tuple(map(current, check.bounds)), "let": used}
         keys |= {"summary": None, "reported": None, "untested": check.untested and _BLANK}
         return Check(**keys)
+
+
+def _key(definition: Definition) -> Hashable:
+    return tuple(definition.items())
 
 
 def _reads_nothing(evaluated: EvaluatedCheck) -> bool:
