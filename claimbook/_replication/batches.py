@@ -21,10 +21,10 @@ class Batches:
         self._seconds += finished.seconds
 
     def for_workers(self, workers: int) -> Iterator[list[int]]:
-        """Batches that grow as their speed becomes known, and shrink so workers end together."""
+        """Yield batches. They grow as their speed becomes known, and shrink towards the end."""
         start = 0
         while left := len(self._indices) - start:
-            timely = int(BATCH_SECONDS * self._done / self._seconds) if self._seconds else 1
-            size = max(1, min(timely, 4 * self._done, left // (2 * workers)))
+            within_time = int(BATCH_SECONDS * self._done / self._seconds) if self._seconds else 1
+            size = max(1, min(within_time, 4 * self._done, left // (2 * workers)))
             yield self._indices[start : start + size]
             start += size

@@ -1,7 +1,7 @@
 """The finished replications of each call to `replicate`, kept for a run that is interrupted.
 
-`claimbook run` supplies a folder that belongs to one version of the code and inputs. What is
-left to do here is to tell one script's calls apart.
+`claimbook run` supplies a folder that belongs to one version of the code and inputs. This module
+tells the script's calls apart, and keeps a file for each.
 """
 
 import hashlib
@@ -57,7 +57,7 @@ class Checkpoint:
 
 
 def _digest(value: object) -> str:
-    """Covers a function's bound arguments and closure and, in a script, the globals it reads."""
+    """A digest of a value. A function's covers its arguments, closure and a script's globals."""
     digest = hashlib.sha256()
     _StablePickler(SimpleNamespace(write=digest.update)).dump(value)
     return digest.hexdigest()

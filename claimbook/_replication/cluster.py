@@ -25,7 +25,7 @@ from site_builder.errors import ClaimbookError
 from site_builder.paths import find_root
 from site_builder.runs import context
 
-# On a worker. Imports and thread limits belong to the process, so it runs one batch at a time.
+# A worker runs one batch at a time, since imports and thread limits belong to its whole process.
 _one_batch = threading.Lock()
 _imported: dict[str, dict[str, ModuleType]] = {}
 
@@ -43,7 +43,7 @@ def run_on_cluster(job: Job, batches: Batches, address: str) -> Iterator[Finishe
             warnings.filterwarnings("ignore", "Sending large graph")
             parcel = client.submit(bytes, pickle.dumps((job, shipment), protocol=5), pure=False)
         running: Any = as_completed(loop=client.loop)  # type: ignore[no-untyped-call]
-        vouched: dict[str, str | None] = {}
+        checked: dict[str, str | None] = {}
         while True:
             # Asked each time, since workers come and go.
             room = max(0, 2 * max(1, len(client.nthreads())) - running.count())
@@ -51,10 +51,10 @@ def run_on_cluster(job: Job, batches: Batches, address: str) -> Iterator[Finishe
                 running.add(client.submit(_run_batch, call, parcel, batch, pure=False))
             if running.is_empty():
                 return
-            pickled, libraries = patience.while_staffed(client, lambda: next(running).result())
-            if libraries != vouched:
-                _vouch_for(libraries, shipment)
-                vouched = libraries
+            pickled, libraries = patience.wait_for(client, lambda: next(running).result())
+            if libraries != checked:
+                _check_versions(libraries, shipment)
+                checked = libraries
             yield pickle.loads(pickled)
 
 
@@ -103,7 +103,7 @@ def _libraries() -> dict[str, str | None]:
     }
 
 
-def _vouch_for(theirs: dict[str, str | None], shipment: Shipment) -> None:
+def _check_versions(theirs: dict[str, str | None], shipment: Shipment) -> None:
     """Refuse results from a worker that has loaded other code than the run record will name."""
     ours = _libraries()
     for name in theirs.keys() - shipment.sources.keys():

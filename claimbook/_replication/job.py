@@ -37,7 +37,7 @@ class Finished:
 
 @dataclass(frozen=True)
 class Job:
-    """Each replication unpickles the function anew, so none sees what another did to its data.
+    """A pickled function. Each replication unpickles it anew, so none sees another's changes.
 
     Large arrays would be slow to copy. They stay outside the pickle and are shared, read-only.
     """
@@ -99,7 +99,7 @@ def script_classes_kept() -> Iterator[None]:
 
 @contextmanager
 def _replicating() -> Iterator[None]:
-    """One thread for loaded libraries and, through the environment, for those that load later."""
+    """Limit numerical libraries to one thread: the loaded ones, and those that load later."""
     if inside_replication.get():
         yield
         return

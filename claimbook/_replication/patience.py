@@ -1,4 +1,4 @@
-"""Waiting for a Dask cluster, but not for ever: Dask itself outwaits the loss of every worker."""
+"""Waiting for a Dask cluster with a time limit. Dask itself waits for ever without workers."""
 
 import os
 import sys
@@ -21,8 +21,8 @@ _KEPT = "Finished replications are kept, and `claimbook run` resumes from them."
 
 
 def count_workers(client: Any, usual_seconds: float) -> int:
-    """Waits until there is at least one."""
-    seconds, start = _chosen(usual_seconds), time.monotonic()
+    """The number of workers, after waiting until there is at least one."""
+    seconds, start = _time_limit(usual_seconds), time.monotonic()
     if not (workers := len(client.nthreads())):
         print(f"Waiting up to {seconds:g} s for a Dask worker", file=sys.stderr, flush=True)
     while not workers:
@@ -36,8 +36,8 @@ def count_workers(client: Any, usual_seconds: float) -> int:
     return workers
 
 
-def while_staffed(client: Any, fetch: Callable[[], T]) -> T:
-    """What `fetch` returns, however long it takes, provided that the cluster has workers."""
+def wait_for(client: Any, fetch: Callable[[], T]) -> T:
+    """Return what `fetch` returns, however long it takes, unless the cluster loses all workers."""
     outcome: Future[T] = Future()
 
     def work() -> None:
@@ -67,7 +67,7 @@ def losses_explained(address: str) -> Iterator[None]:
         raise ClaimbookError(f"The Dask scheduler at {address} is gone. {_KEPT}") from None
 
 
-def _chosen(usual_seconds: float) -> float:
+def _time_limit(usual_seconds: float) -> float:
     given = os.environ.get(_VARIABLE) or usual_seconds
     with suppress(ValueError):
         if float(given) >= 0:

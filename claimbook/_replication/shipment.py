@@ -1,4 +1,4 @@
-"""Running the script's own code on another machine, and nothing else of the logbook.
+"""Sending the logbook's modules to a Dask worker, and keeping it from the logbook's other files.
 
 The run record lists what the script imported and read on its own machine. A remote worker may
 have another checkout, or modules left from an earlier run, so it is sent the sources.
@@ -53,7 +53,7 @@ class Shipment(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     @contextmanager
     def installed(self, modules: dict[str, ModuleType]) -> Iterator[None]:
-        """Swap the worker's modules of these names for `modules`, which keeps what is imported."""
+        """Import from the shipment during the block. `modules` keeps them for the next batch."""
         _guard_reads()
         displaced = self._take_modules()
         sys.modules.update(modules)
@@ -108,7 +108,7 @@ def logbook_path(spec: ModuleSpec | None, root: Path) -> Path | None:
 
 
 def _in_logbook(path: Path, root: Path) -> bool:
-    """Environments and claimbook itself may lie under the root without being part of it."""
+    """Whether a path is under the root, and not in an environment or in claimbook itself."""
     libraries = [Path(sys.prefix), Path(sys.base_prefix), Path(PACKAGE), Path(__file__).parent]
     if any(path.is_relative_to(folder) and not root.is_relative_to(folder) for folder in libraries):
         return False

@@ -45,13 +45,13 @@ def write_atomically(path: Path, content: str | bytes | Path, *, sync: bool = Tr
 
 
 def remove_drafts(folder: Path) -> None:
-    """Delete what a killed writer left in a folder to which nobody is writing now."""
+    """Delete the drafts that a killed writer left. Nobody may be writing to the folder."""
     for draft in folder.glob(f"{_PREFIX}{'[0-9a-f]' * 12}{_SUFFIX}"):
         delete(draft)
 
 
 def delete(path: Path, remover: Callable[[Path], object] = Path.unlink) -> None:
-    """Delete a file or link, if there is one. Windows refuses at first if it is read-only."""
+    """Delete a file or link, if there is one. On Windows, it is first made writable."""
     with suppress(FileNotFoundError):
         if _IS_WINDOWS and not (mode := path.lstat().st_mode) & stat.S_IWRITE:
             path.chmod(mode | stat.S_IWRITE)
@@ -59,9 +59,9 @@ def delete(path: Path, remover: Callable[[Path], object] = Path.unlink) -> None:
 
 
 def patiently(action: Callable[[], T]) -> T:
-    """Try for a moment on Windows, where a file that is open cannot be replaced or deleted.
+    """Call `action`. On Windows, retry for a moment while another process has the file open.
 
-    Another command, a virus scanner or a process that is just ending soon lets go of it.
+    Another command, a virus scanner or a process that is just ending soon closes it.
     """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while _IS_WINDOWS and time.monotonic() < deadline:

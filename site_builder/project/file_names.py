@@ -24,8 +24,13 @@ def composed(path: str) -> str:
 
 
 def folded(path: str) -> str:
-    """A form that is equal for all the spellings which this system takes for one name."""
-    return composed(path).lower() if IGNORES_CASE else path
+    """A key that is equal for all the spellings that name one file on this system."""
+    return caseless(composed(path)) if IGNORES_CASE else path
+
+
+def caseless(name: str) -> str:
+    """A key that is equal for names which differ only in case, whichever system this is."""
+    return name.casefold()
 
 
 class Spelling:
@@ -36,7 +41,7 @@ class Spelling:
         self._folders: dict[str, dict[str, str]] = {}
 
     def stored(self, path: str) -> str:
-        """Respell a POSIX path from the root, as far as it exists."""
+        """A POSIX path from the root as the disk spells it, as far as the path exists."""
         if not IGNORES_CASE or os.path.isabs(path):
             return path
         parts: list[str] = []
@@ -44,16 +49,18 @@ class Spelling:
             folder = os.path.join(self._root, *parts)
             names = self._names(folder)
             found = names.get(name) or names.get(folded(name), name)
-            # A volume may tell upper from lower case, though the system's own does not.
+            # A volume can be case-sensitive even on macOS or Windows.
             is_same = found == name or os.path.lexists(os.path.join(folder, name))
             parts.append(found if is_same else name)
         return "/".join(parts)
 
     def _names(self, folder: str) -> dict[str, str]:
+        """A folder's entries, each under its own name and under its folded name."""
         if folder not in self._folders:
             try:
                 names = list(map(composed, os.listdir(folder)))
             except OSError:
                 names = []
-            self._folders[folder] = {form(n): n for form in (folded, str) for n in names}
+            # An exact spelling wins over a folded one.
+            self._folders[folder] = {folded(n): n for n in names} | {n: n for n in names}
         return self._folders[folder]

@@ -16,7 +16,7 @@ class IgnoreFiles:
         self._specs: dict[tuple[str, ...], GitIgnoreSpec | None] = {}
 
     def ignores(self, path: str) -> bool:
-        """A folder ends in "/". The path need not exist."""
+        """Whether the rules ignore a path, which need not exist. A folder's ends in "/"."""
         parts = (*self._above, *path.rstrip("/").split("/"))
         return any(
             self._excludes(parts[:depth], is_folder=depth < len(parts) or path.endswith("/"))

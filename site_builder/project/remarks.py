@@ -26,7 +26,7 @@ class Concern(Enum):
     NO_PLUGIN = auto()  # `mkdocs.yml` does not load claimbook.
     UNPUBLISHED = auto()  # A file is kept off the site.
     UNCOMMITTED = auto()  # A verdict rests on a file that git will not carry to CI.
-    WEAK_RUN = auto()  # It used an old cache, or was only partly traced.
+    WEAK_RUN = auto()  # A run used an old cache, or was only partly traced.
 
 
 # A warning is for a page that would be wrong. All other advice is a notice, which fails nothing.

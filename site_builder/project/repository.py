@@ -11,12 +11,13 @@ from typing import Self
 from site_builder.project.git import WorkTree, try_git
 from site_builder.project.site_config import SiteConfig
 
-# A host has a name with a dot. What comes before an "@", or after a "?" or "#", may be a secret.
+# A public host has a dot in its name. Text before "@", or after "?" or "#", may be a secret.
 _HOST = r"(?P<host>(?:[\w-]+\.)+(?!(?:local|localhost|localdomain|internal|lan)\b)[a-z]{2,})"
 _PATH = r"(?P<path>\w[\w./%+-]*|~[\w./%+-]+)"
 _WEB = re.compile(rf"(?i)(?P<scheme>https?)://(?:.*@)?{_HOST}(?P<port>:\d+)?/{_PATH}(?:[?#].*)?")
-# The account `git` marks a forge, which serves the same path on the web. Others are home folders.
+# Only the account `git` marks a forge, which serves the same path on the web.
 _SSH = re.compile(rf"(?i)(?:ssh://git@(?=[^/:]+(?::\d+)?/)|git@){_HOST}(?::\d+/|[:/]){_PATH}")
+# The page of a folder or file on a forge, such as /OWNER/REPOSITORY/tree/main/logbook.
 _VIEW = re.compile(r"(?<=\w)(/[^/]+/[^/]+)/(?:-/)?(?:tree|blob|src)/.*")
 
 
@@ -29,7 +30,7 @@ class Repository:
 
     @classmethod
     def of(cls, config: SiteConfig) -> Self | None:
-        """From `repo_url`, or else from a remote, if either is an address that others can use."""
+        """The repository at `repo_url`, or else at git's remote. None without a public address."""
         url = public_address(config.text("repo_url"))
         if not url and WorkTree(config.root).is_repository:
             listing = try_git(config.root, "config", "-z", "--get-regexp", r"^remote\..*\.url$")
@@ -39,7 +40,7 @@ class Repository:
         return cls(url, config.root) if url else None
 
     def has(self, commit: str | None) -> bool:
-        """False for a commit that a rebase has replaced, which no clone would get."""
+        """Whether a clone would get this commit. One that a rebase has replaced is gone."""
         if not commit or not re.fullmatch("[0-9a-f]{40,64}", commit):
             return False
         return self._commits is None or commit in self._commits
@@ -55,12 +56,13 @@ class Repository:
 
     @cached_property
     def _place(self) -> tuple[str, ...]:
+        """The folders from the repository's top down to the logbook."""
         top = WorkTree(self.root).top
         return self.root.relative_to(top).parts if top else ()
 
     @cached_property
     def _commits(self) -> set[str] | None:
-        """None where the whole history is not at hand."""
+        """Every commit of `HEAD` and the remotes, or None in a shallow clone or without git."""
         is_whole = try_git(self.root, "rev-parse", "--is-shallow-repository") == "false"
         listing = try_git(self.root, "rev-list", "HEAD", "--remotes", "--") if is_whole else None
         return set(listing.split()) if listing else None

@@ -83,10 +83,7 @@ class SiteConfig:
 
 
 def site_url_from_environment() -> str | None:
-    """The site's address from `SITE_URL`, which a workflow sets, or None.
-
-    Only `404.html` cannot do without it.
-    """
+    """The site's address from `SITE_URL`, which a workflow sets for `404.html`, or None."""
     address = os.environ.get("SITE_URL", "").strip()
     return address.rstrip("/") + "/" if address.startswith(("http://", "https://")) else None
 

@@ -24,7 +24,7 @@ def scheduler() -> str | None:
 
 
 def checkpoints() -> Path | None:
-    """A folder for finished work, kept for the next attempt while that work is still valid."""
+    """A folder for finished work. The next attempt gets it if the code and data are unchanged."""
     return _path(CHECKPOINTS)
 
 

@@ -44,7 +44,7 @@ class TomlTable:
         return self.text.count("\n", 0, found.start()) + 1 if found else None
 
     def allow(self, known: Collection[str], *, dotted: str = "") -> None:
-        """Refuse any other key. `dotted` is this table's own name, where that may hold a dot."""
+        """Refuse unknown keys. `dotted` is the table's name, for a hint that dots need quotes."""
         for key, value in self.values.items():
             if key in known:
                 continue
@@ -158,7 +158,7 @@ def read_experiment(table: TomlTable, root: Path, results_dir: str) -> Experimen
 def _outputs(
     table: TomlTable, stdout: str | None, default: str
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """All of them, and the optional ones: a script that prints may or may not save as well."""
+    """All outputs, and the optional ones. With `stdout`, the default output need not be written."""
     printed = (stdout,) if stdout else ()
     if "outputs" in table.values:
         if outputs := tuple(dict.fromkeys(table.paths("outputs") + printed)):
@@ -199,9 +199,10 @@ def _command(
             words = table.words("command")
             if not words or not words[0]:
                 raise table.error("command", "'command' is empty.")
-            named = (_as_posix(word) for word in words if len(word) < 250)
-            files = (w for w in named if is_inside(w) and not within(w, outputs))
-            return (*words, *args), next((w for w in files if _is_source(root, w)), None)
+            # The source is the first word that names a file. A longer word cannot name one.
+            paths = (_as_posix(word) for word in words if len(word) < 250)
+            candidates = (path for path in paths if is_inside(path) and not within(path, outputs))
+            return (*words, *args), next((p for p in candidates if _is_source(root, p)), None)
         case ways:
             raise table.error(ways[1], f"has both '{ways[0]}' and '{ways[1]}'. Keep one.")
 
@@ -212,7 +213,7 @@ def _is_source(root: Path, word: str) -> bool:
 
 
 def _module_file(root: Path, module: str) -> str | None:
-    """None for a module that is installed rather than kept in the logbook."""
+    """The file that `python -m` runs, or None if the module is not in the logbook."""
     stem = module.replace(".", "/")
     is_file = (root / f"{stem}.py").is_file()
     # As in Python, a file wins over a folder of the same name that has no __init__.py.

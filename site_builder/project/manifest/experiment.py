@@ -35,7 +35,7 @@ class Experiment:
     sized: tuple[str, ...] = ()  # Inputs of which only the names and sizes count.
     timeout: float | None = None  # In seconds.
     verify: VerifyRules = field(default_factory=VerifyRules)
-    stdout: str | None = None  # The output that keeps what it prints.
+    stdout: str | None = None  # The output file that receives its standard output.
     optional: tuple[str, ...] = ()  # Outputs that it need not write.
     get_data: str = ""  # How a reader gets its data, in words.
 

@@ -14,14 +14,14 @@ from typing import Any
 
 from site_builder.errors import ClaimbookError, InputError, Problems, suggest
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE, MANIFEST_FILE, WORK_DIR, read_text
-from site_builder.project.file_names import folded
+from site_builder.project.file_names import caseless, folded
 from site_builder.project.manifest.entries import TOP_KEYS, TomlTable, read_experiment
 from site_builder.project.manifest.experiment import Experiment, within
 
 DEFAULT_RESULTS_DIR = "outputs"
 _RESERVED = (CLAIMS_FILE, MANIFEST_FILE, CLAIM_TEMPLATES, WORK_DIR, "mkdocs.yml", ".git", ".venv")
 _IS_WINDOWS = sys.platform == "win32"
-# On Windows: a device, a character that no name may hold, or an ending that would be dropped.
+# Windows refuses a device's name and some characters, and drops a final dot or space.
 _NO_WINDOWS_NAME = re.compile(
     r'(?i)(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])([./]|$)|[<>:"|?\x01-\x1f]|[. ](/|$)'
 )
@@ -39,7 +39,7 @@ class Manifest:
 
     @property
     def results_dir(self) -> str:
-        """The first, which holds the run records and the default outputs."""
+        """The first folder of results, which holds the run records and the default outputs."""
         return self.results_dirs[0]
 
     @property
@@ -54,7 +54,9 @@ class Manifest:
 
     def producer(self, path: str) -> Experiment | None:
         """The experiment that declares this output, directly or by an output folder."""
-        return next((self._owners[at] for at in _lineage(path) if at in self._owners), None)
+        return next(
+            (self._owners[at] for at in _path_and_parents(path) if at in self._owners), None
+        )
 
     def upstream(self, name: str, paths: Iterable[str]) -> list[str]:
         """The other experiments that write to, or under, any of `paths`."""
@@ -78,9 +80,10 @@ class Manifest:
 
     @cached_property
     def _below(self) -> dict[str, list[str]]:
+        """For each folder, the experiments that write somewhere below it."""
         below = defaultdict(list)
         for path, item in self._owners.items():
-            for folder in _lineage(path)[1:]:
+            for folder in _path_and_parents(path)[1:]:
                 below[folder].append(item.name)
         return below
 
@@ -145,18 +148,19 @@ def _check_outputs(manifest: Manifest, text: str, problems: Problems) -> None:
     reserved = (*_RESERVED, manifest.records_dir)
     owned = {folded(path): item for path, item in manifest._owners.items()}
     for item in manifest.experiments.values():
-        faults = [
-            f"uses '{name}', which cannot name a file on Windows. Choose another name."
-            for name in (item.name, *item.outputs)
-            if _IS_WINDOWS and _NO_WINDOWS_NAME.search(name)
-        ][:1]
-        if (twin := names.setdefault(item.name.casefold(), item.name)) != item.name:
+        faults = []
+        unusable = filter(_NO_WINDOWS_NAME.search, (item.name, *item.outputs))
+        if _IS_WINDOWS and (name := next(unusable, None)):
+            faults.append(
+                f"uses '{name}', which cannot name a file on Windows. Choose another name."
+            )
+        if (twin := names.setdefault(caseless(item.name), item.name)) != item.name:
             faults.append(f"differs from [{twin}] only in letter case. Rename one.")
         for path in item.outputs:
             for place in reserved:
                 if _within(path, [place]) or _within(place, [path]):
                     faults.append(f"may not write '{path}': it would replace or alter {place}.")
-            owners = (owned.get(place, item) for place in _lineage(folded(path)))
+            owners = (owned.get(place, item) for place in _path_and_parents(folded(path)))
             if rival := next((owner for owner in owners if owner is not item), None):
                 faults.append(f"writes '{path}', and so does [{rival.name}]. Give each its own.")
         for path in item.declared:
@@ -167,12 +171,12 @@ def _check_outputs(manifest: Manifest, text: str, problems: Problems) -> None:
 
 
 def _within(path: str, places: Iterable[str]) -> bool:
-    """As this system sees it: on macOS and Windows, `Experiments` is `experiments`."""
+    """Like `within`, but on macOS and Windows `Experiments` is `experiments`."""
     return within(folded(path), map(folded, places))
 
 
 def _in_run_order(manifest: Manifest, text: str) -> dict[str, Experiment]:
-    """As written, except that an experiment waits for those whose outputs it reads."""
+    """The manifest's order, except that an experiment follows those whose outputs it reads."""
     experiments = manifest.experiments
     needs = {name: manifest.upstream(name, item.declared) for name, item in experiments.items()}
     sorter = TopologicalSorter(needs)
@@ -193,7 +197,7 @@ def _in_run_order(manifest: Manifest, text: str) -> dict[str, Experiment]:
     return ordered
 
 
-def _lineage(path: str) -> list[str]:
+def _path_and_parents(path: str) -> list[str]:
     """The path, then each folder above it."""
     parts = path.rstrip("/").split("/")
     return ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]

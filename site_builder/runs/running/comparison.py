@@ -38,10 +38,11 @@ class RerunComparison:
 
     rules: VerifyRules
     compared: int = 0  # Single values, whether or not they differed.
-    ignored: int = 0  # Keys that a rule left out, each with all below it.
+    ignored: int = 0  # Keys that a rule left out. What lies below one is not counted.
     differences: list[Difference] = field(default_factory=list)
 
     def ignores(self, key: str) -> bool:
+        """Whether a rule leaves this dotted key out."""
         return any(_matches(key, pattern) for pattern in self.rules.ignore)
 
     def ignores_file(self, path: str) -> bool:
@@ -54,7 +55,7 @@ class RerunComparison:
             words = (re.sub(r"(?<=[a-z])(?=[A-Z])", "_", part).lower() for part in parts)
             at = next((at for at, word in enumerate(words) if _TIMING.search(word)), None)
             if at is not None:
-                patterns.append("*." * (at > 0) + parts[at])
+                patterns.append(f"*.{parts[at]}" if at else parts[0])
         return list(dict.fromkeys(patterns))
 
     def add(self, file: str, stored: Any, rerun: Any) -> None:
@@ -67,7 +68,7 @@ class RerunComparison:
     def _leaves(
         self, key: str, stored: Any, rerun: Any, tolerance: Tolerance
     ) -> Iterator[tuple[str, Any, Any, Tolerance]]:
-        """A rule for a key covers all that lies below it, until a rule for a deeper key."""
+        """Each key with its two values and its tolerance. The rule of the deepest key applies."""
         if key and self.ignores(key):
             self.ignored += 1
             return
@@ -95,7 +96,7 @@ def _agree(stored: Any, rerun: Any, tolerance: Tolerance) -> bool:
     was, now = Fraction(stored), Fraction(rerun)
     allowance = Fraction(tolerance.rtol) * abs(was)
     small, large = sorted((abs(was), abs(now)))
-    # The default is there for rounding around zero, and not to equate two tiny p-values.
+    # The default atol allows for rounding around zero. It must not equate two tiny p-values.
     if tolerance.atol != Tolerance.atol or not 0 < small * 10 < large:
         allowance += Fraction(tolerance.atol)
     return abs(now - was) <= allowance

@@ -16,7 +16,7 @@ _LAST_CHUNKS = 16  # More than a pipe holds.
 
 @contextmanager
 def drained(consume: Callable[[bytes], None]) -> Iterator[int]:
-    """The writing end of a pipe. All that enters it during the block reaches `consume`.
+    """Yield the writing end of a pipe. All that is written during the block reaches `consume`.
 
     The block's end does not wait for writers, since a daemon may keep the pipe open for ever.
     """
@@ -33,17 +33,19 @@ def drained(consume: Callable[[bytes], None]) -> Iterator[int]:
 
 
 def _read(pipe: int, consume: Callable[[bytes], None], ending: Event) -> None:
-    left = _LAST_CHUNKS
+    chunks_left = _LAST_CHUNKS  # How many more to read once the block has ended.
     try:
-        while left:
+        while chunks_left:
             is_ending = ending.is_set()
             if sys.platform != "win32" and not select.select([pipe], [], [], 0.1)[0]:
-                left *= not is_ending
+                if is_ending:
+                    return
                 continue
             if not (chunk := os.read(pipe, _CHUNK)):
                 return
             consume(chunk)
-            left -= is_ending
+            if is_ending:
+                chunks_left -= 1
             if len(chunk) < _CHUNK / 16:  # Waking for each line would slow the writer.
                 time.sleep(_PAUSE_SECONDS)
     finally:

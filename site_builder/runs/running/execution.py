@@ -25,8 +25,8 @@ from site_builder.runs.tracing.links import is_link
 from site_builder.runs.tracing.listener import Listener
 from site_builder.runs.tracing.scope import SCOPE_FILE, TraceScope
 
-_LINKS_AMONG = 2000  # Entries of one folder. A larger one holds data, and is not searched.
-_KILLED = 137
+_LINKS_AMONG = 2000  # How many entries of one folder are searched for links.
+_KILLED = 137  # The exit code after SIGKILL, as a shell reports it.
 
 
 class RunFailed(Exception):
@@ -96,7 +96,10 @@ def execute(
 
 @contextmanager
 def _keeping_stdout(experiment: Experiment, root: Path, attempt: Path) -> Iterator[int | None]:
-    """Where the command prints. The file is put in place last, out of the script's way."""
+    """Yield a pipe that saves and shows what the command prints, if the manifest has `stdout`.
+
+    The file is moved into place last, so that the script cannot delete or overwrite it.
+    """
     if not experiment.stdout:
         yield None
         return
@@ -115,7 +118,7 @@ def _keeping_stdout(experiment: Experiment, root: Path, attempt: Path) -> Iterat
 
 @contextmanager
 def _listening(scope: TraceScope, attempt: Path) -> Iterator[int | None]:
-    """Where strace reports, if it is used."""
+    """Yield the pipe to which strace reports, or None if strace is not used."""
     if not strace.is_usable():
         yield None
         return
@@ -124,7 +127,10 @@ def _listening(scope: TraceScope, attempt: Path) -> Iterator[int | None]:
 
 
 def _links(root: Path, folder: Path, *, depth: int) -> Iterator[tuple[str, str]]:
-    """Those near the root that lead out of it. System calls name files by where links lead."""
+    """The target and name of each link near the root that leads out of it.
+
+    System calls name a file by the link's target, which the trace must map back.
+    """
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in islice(entries, _LINKS_AMONG):
             if is_clutter(entry.name):

@@ -18,7 +18,7 @@ _WELL_FORMED_UP_TO_MB = 256
 def check_outputs(
     root: Path, experiment: Experiment, results_dirs: tuple[str, ...], previous: Path | None = None
 ) -> None:
-    """Each must exist, and pages must be able to read the results. `previous` has the old ones."""
+    """Raise InputError unless each output exists and is usable. `previous` holds the old ones."""
     _mention_misspellings(root, experiment)
     for path in experiment.outputs:
         files = files_under(root, path)
@@ -46,15 +46,18 @@ def _mention_misspellings(root: Path, experiment: Experiment) -> None:
 
 
 def _check_readable(root: Path, file: str, previous: Path | None) -> None:
-    """Other formats than JSON may hold a log, settings or weights that were never for pages."""
-    if not (error := _refusal(root, file)):
+    """Raise for unreadable JSON, and for another format only if its previous version was readable.
+
+    Other formats may hold a log, settings or weights that were never meant for pages.
+    """
+    if not (error := _read_error(root, file)):
         return
-    if file.lower().endswith(_JSON) or (previous and not _refusal(previous, file)):
+    if file.lower().endswith(_JSON) or (previous and not _read_error(previous, file)):
         raise error
     print(f"  Kept, though no page can read it: {error}")
 
 
-def _refusal(root: Path, file: str) -> InputError | None:
+def _read_error(root: Path, file: str) -> InputError | None:
     try:
         load_result(root / file, file)
     except InputError as error:
@@ -63,7 +66,7 @@ def _refusal(root: Path, file: str) -> InputError | None:
 
 
 def _check_well_formed(root: Path, file: str) -> None:
-    """For JSON that no page will read, and that need only be whole."""
+    """Check only the syntax of JSON that no page will read."""
     content, by_line = (root / file).read_bytes(), file.lower().endswith(_JSON_LINES)
     try:
         for document in filter(bytes.strip, content.split(b"\n")) if by_line else [content]:

@@ -29,10 +29,10 @@ def run_command(
     timeout: float | None,
     on_start: Callable[[int, float], None],
 ) -> int | None:
-    """The exit code, or None after a timeout.
+    """Run a command under the supervisor. Returns its exit code, or None after a timeout.
 
-    `stdout` and `system_calls` are pipes, for what it prints and for strace's account of it.
-    `on_start` gets the supervisor's ID and start time, for `stop_orphan`, before anything runs.
+    `stdout` and `system_calls` are pipes, for what it prints and for strace's output. `on_start`
+    gets the supervisor's ID and start time, for `stop_orphan`, before the command starts.
     """
     with _supervisor(cwd, env, stdout, system_calls) as supervisor:
         assert supervisor.stdin
@@ -51,12 +51,12 @@ def run_command(
 
 
 def _wait(process: "subprocess.Popen[bytes]", timeout: float | None) -> int:
-    """On Windows in short spells, since Ctrl-C does not interrupt a wait there."""
+    """Wait for a process. On Windows, wait in short slices, since Ctrl-C cannot interrupt one."""
     deadline = time.monotonic() + (timeout or math.inf)
     while sys.platform == "win32" and time.monotonic() + _SLICE_SECONDS < deadline:
         with suppress(subprocess.TimeoutExpired):
             return process.wait(_SLICE_SECONDS)
-    return process.wait(timeout and max(0, deadline - time.monotonic()))
+    return process.wait(max(0, deadline - time.monotonic()) if timeout else None)
 
 
 def _supervisor(

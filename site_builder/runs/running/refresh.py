@@ -31,7 +31,10 @@ def refresh(inspector: Inspector, status: Status) -> bool:
     causes = {reason.cause for reason in status.reasons}
     if not record or not causes:
         return False
-    if causes - {StateCause.RESTYLED} - ({StateCause.CHANGED} if record.gists is None else set()):
+    may_be_harmless = {StateCause.RESTYLED}
+    if record.gists is None:  # Without gists, an edit of comments looks like any other change.
+        may_be_harmless.add(StateCause.CHANGED)
+    if not causes <= may_be_harmless:
         return False
     keys = [reason.subject for reason in status.reasons]
     # Taken before the comparison, so that an edit in between leaves the record stale.
@@ -39,9 +42,8 @@ def refresh(inspector: Inspector, status: Status) -> bool:
     if record.gists is None:
         found = {key: gist for key in keys if (gist := _gist_from_git(inspector.root, record, key))}
         record = replace(record, gists=inspector.gists(experiment, record.dependencies) | found)
-    if {reason.cause for reason in Changes(inspector, experiment, record).reasons} != {
-        StateCause.RESTYLED
-    }:
+    reasons = Changes(inspector, experiment, record).reasons
+    if {reason.cause for reason in reasons} != {StateCause.RESTYLED}:
         return False
     in_clone = inspector.digests_in_clone(experiment)
     record = replace(
@@ -80,11 +82,12 @@ def follow_renames(manifest: Manifest) -> list[str]:
                 (manifest.record_path, replace(records[old], updated=now())),
                 (manifest.verification_path, verifications.get(old)),
             ):
-                if document:
-                    if old not in moves:  # Else another experiment has taken that name.
-                        with suppress(FileNotFoundError):  # Another command has moved it.
-                            (root / path_of(old)).replace(root / path_of(new))
-                    save(root, path_of(new), document)
+                if document is None:
+                    continue
+                if old not in moves:  # Otherwise another renamed experiment now has that name.
+                    with suppress(FileNotFoundError):  # Another command has moved it.
+                        (root / path_of(old)).replace(root / path_of(new))
+                save(root, path_of(new), document)
         print(f"{new}: record updated without running (it was named {old})", flush=True)
     return list(moves)
 
@@ -98,7 +101,7 @@ def _owner(manifest: Manifest, record: Record) -> str | None:
 
 
 def _gist_from_git(root: Path, record: Record, path: str) -> str | None:
-    """For a record without gists: that of a committed version with the recorded digest."""
+    """The gist of the committed version that has the recorded digest, if git has one."""
     if not path.endswith(gists.CODE):
         return None
     history = try_git(root, "log", f"-{_COMMITS_SEARCHED}", "--format=%H", "--", path) or ""

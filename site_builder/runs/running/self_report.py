@@ -79,6 +79,7 @@ def _local_imports(root: Path, paths: tuple[str, ...]) -> list[str]:
 
 
 def _candidates(file: Path, search_path: set[Path]) -> Iterator[Path]:
+    """Every file that this file's `import` statements could mean, whether or not it exists."""
     with suppress(SyntaxError, ValueError, IndexError):
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):

@@ -31,7 +31,7 @@ class RunOutcome(Enum):
     FAILED = auto()  # It gave no usable outputs, or its source is missing.
 
 
-_UNRUN = (RunOutcome.FRESH, RunOutcome.UPDATED)
+_NOT_RERUN = (RunOutcome.FRESH, RunOutcome.UPDATED)
 
 
 class Session:
@@ -45,9 +45,9 @@ class Session:
         self._selected: set[str] = set()
         self._named: set[str] = set()
         self._visited: set[str] = set()
-        self._needs: dict[str, list[str]] = {}
-        self._traced: dict[str, list[str]] = {}
-        self._finished: list[str] = []
+        self._needs: dict[str, list[str]] = {}  # The absent files that keep each from running.
+        self._traced: dict[str, list[str]] = {}  # What each was seen to read in its latest run.
+        self._finished: list[str] = []  # Those that ran successfully, in order.
 
     def run(self, names: Sequence[str]) -> None:
         """Update these experiments, or all if none is named, and fill in `outcomes`."""
@@ -56,15 +56,19 @@ class Session:
         self.outcomes |= dict.fromkeys(follow_renames(self._manifest), RunOutcome.UPDATED)
         for experiment in selected:
             self._ensure(experiment)
-        # One that lists a folder of results is overtaken by whatever wrote there after it.
+        self._rerun_overtaken()
+        self._inspector.hasher.save()
+
+    def _rerun_overtaken(self) -> None:
+        """Rerun each experiment that listed a folder to which a later one has written."""
         for name in self._finished[:-1]:
             experiment = self._manifest.experiments[name]
             status = own_status(self._inspector, experiment)
             if status.state is State.STALE and status.record and status.record.listings:
                 self._update(experiment, force=False)
-        self._inspector.hasher.save()
 
     def _ensure(self, experiment: Experiment) -> None:
+        """Update an experiment once, after the experiments whose results it reads."""
         name = experiment.name
         if name in self._visited:
             return
@@ -77,23 +81,18 @@ class Session:
             self._update(experiment, force=force and self.outcomes[name] is RunOutcome.FAILED)
 
     def _ensure_producers(self, name: str, paths: Iterable[str]) -> bool:
-        """Whether any of them ran just now."""
+        """Update the experiments that write these paths. Returns whether any of them ran."""
         count = len(self._finished)
         for producer in self._manifest.upstream(name, paths):
             self._ensure(self._manifest.experiments[producer])
         return len(self._finished) > count
 
     def _update(self, experiment: Experiment, *, force: bool, reason: str = "forced") -> None:
+        """Do the least that makes one experiment fresh, and note the outcome."""
         name = experiment.name
-        transaction = Transaction(self._manifest, name)
         status = own_status(self._inspector, experiment)
-        if not force and any(
-            why.cause in (StateCause.RESTYLED, StateCause.CHANGED) for why in status.reasons
-        ):
-            with transaction.locked():
-                if refresh(self._inspector, own_status(self._inspector, experiment)):
-                    self.outcomes[name] = RunOutcome.UPDATED
-                status = own_status(self._inspector, experiment)
+        if not force:
+            status = self._refresh_record(status)
         if not force and not self._is_due(status):
             self.outcomes.setdefault(name, RunOutcome.FRESH)
         elif obstacle := self._obstacle(status, force=force):
@@ -103,24 +102,39 @@ class Session:
             self.problems.add(self._missing_source(name, experiment.source))
             self.outcomes[name] = RunOutcome.FAILED
         else:
-            with transaction.locked():
-                # Another command may have run it while this one waited.
-                status = own_status(self._inspector, experiment)
-                self.outcomes[name] = RunOutcome.FRESH
-                if force or self._is_due(status):
-                    why = status.reason or (reason if force else "its output is absent")
-                    print(f"{name}: running ({why})", flush=True)
-                    self.outcomes[name] = self._attempt(status, transaction, resume=not force)
+            self.outcomes[name] = self._run_locked(experiment, force=force, reason=reason)
+
+    def _refresh_record(self, status: Status) -> Status:
+        """Update the record if only harmless edits made it stale. Returns the status after that."""
+        experiment = status.experiment
+        causes = {reason.cause for reason in status.reasons}
+        if causes.isdisjoint((StateCause.RESTYLED, StateCause.CHANGED)):
+            return status
+        with Transaction(self._manifest, experiment.name).locked():
+            if refresh(self._inspector, own_status(self._inspector, experiment)):
+                self.outcomes[experiment.name] = RunOutcome.UPDATED
+            return own_status(self._inspector, experiment)
+
+    def _run_locked(self, experiment: Experiment, *, force: bool, reason: str) -> RunOutcome:
+        transaction = Transaction(self._manifest, experiment.name)
+        with transaction.locked():
+            # Another command may have run it while this one waited for the lock.
+            status = own_status(self._inspector, experiment)
+            if not force and not self._is_due(status):
+                return RunOutcome.FRESH
+            why = status.reason or (reason if force else "its output is absent")
+            print(f"{experiment.name}: running ({why})", flush=True)
+            return self._attempt(status, transaction, resume=not force)
 
     def _is_due(self, status: Status) -> bool:
-        """An absent output that git ignores is made again only if it is plainly wanted."""
+        """Whether it should run: it is not fresh, lacks all outputs, or was named and lacks one."""
         experiment = status.experiment
         absent = [not self._inspector.is_present(path) for path in experiment.required]
         is_wanted = all(absent) or (any(absent) and experiment.name in self._named)
         return status.state is not State.FRESH or is_wanted
 
     def _obstacle(self, status: Status, *, force: bool) -> str | None:
-        """Why it cannot run, once the absent results that it reads have been made if possible."""
+        """Why it cannot run, or None. This first makes the absent results that it reads."""
         experiment, name = status.experiment, status.experiment.name
         if not experiment.command:
             return f"it has no command. Make its outputs, then use `claimbook record {name}`"
@@ -128,7 +142,7 @@ class Session:
         for producer in self._manifest.upstream(name, status.reads):
             source = self._manifest.experiments[producer]
             is_lacking = lacks_output(self._manifest, status, source)
-            if is_lacking and not needs and self.outcomes.get(producer) in _UNRUN:
+            if is_lacking and not needs and self.outcomes.get(producer) in _NOT_RERUN:
                 self._update(source, force=True, reason=f"{name} needs its output")
             if producer in self._manifest.upstream(name, experiment.declared):
                 if self.outcomes.get(producer) is RunOutcome.FAILED:
@@ -137,14 +151,12 @@ class Session:
                     needs += self._needs.get(producer) or source.outputs
         if not needs:
             return None
-        if all(map(self._inspector.is_present, experiment.inputs)) and not any(
-            path in experiment.inputs for path in needs
-        ):
-            # Only the last run's trace says so, and the code may have changed since.
-            if status.state is State.STALE and force:
+        has_inputs = all(map(self._inspector.is_present, experiment.inputs))
+        if has_inputs and set(needs).isdisjoint(experiment.inputs) and status.state is State.STALE:
+            # Only the last run's trace says that it needs them, and the code may have changed.
+            if force:
                 return None
-            if status.state is State.STALE:
-                return f"its last run read {abridge(needs)}, absent here. --force tries anyway"
+            return f"its last run read {abridge(needs)}, absent here. --force tries anyway"
         return f"it needs {abridge(needs)}, absent here"
 
     def _attempt(self, status: Status, transaction: Transaction, *, resume: bool) -> RunOutcome:
@@ -167,10 +179,10 @@ class Session:
         for weakness in in_order(own_weaknesses(self._manifest, experiment, record, None)):
             if weakness.remedy:
                 print(f"  {weakness.flaw.value.capitalize()}: {weakness}. {weakness.remedy}")
-        self._mention_names(name, record)
+        self._mention_private_names(name, record)
         return RunOutcome.RAN
 
-    def _mention_names(self, name: str, record: Record) -> None:
+    def _mention_private_names(self, name: str, record: Record) -> None:
         listed = {f"{at}/{entry}" for at, names in record.listings.items() for entry in names}
         named = {*record.dependencies, *listed}
         private = self._inspector.git.ignored(named) if len(named) > _MANY_NAMES else set()

@@ -16,7 +16,7 @@ CANNOT_START = 127
 
 def main() -> int:
     """Run the command, and return its exit code as a shell would report it."""
-    if sys.argv[1:]:  # Under strace, which has no share in the real standard error.
+    if sys.argv[1:]:  # Under strace, the real standard error arrives through this socket.
         _receive_stderr(int(sys.argv[1]))
     line = sys.stdin.readline()
     if not line:
@@ -46,9 +46,9 @@ def _receive_stderr(descriptor: int) -> None:
 
 
 def _bind_descendants() -> None:
-    """Windows cannot kill a process group, but ends a job's processes when its owner ends.
+    """On Windows, join a job object, so that every descendant ends when this process does.
 
-    If it refuses the job, only the command's own process dies with claimbook.
+    If Windows refuses the job, only the command's own process dies with claimbook.
     """
     if sys.platform == "win32":
         import ctypes

@@ -50,14 +50,14 @@ class Rerun:
 def rerun(
     inspector: Inspector, status: Status, transaction: Transaction, resources: Resources
 ) -> Iterator[Rerun]:
-    """The rerun's files last as long as the block. The caller holds the transaction's lock."""
+    """Rerun in a workspace, whose files last as long as the block. The caller holds the lock."""
     experiment, folder = status.experiment, transaction.folder / "verify"
     sandbox, attempt = folder / "sandbox", folder / "attempt"
     try:
         remove(folder)
         caches = Caches(inspector, experiment, status.record)
         inside = {path for path in caches.refillable if not Path(path).is_absolute()}
-        workspace = _stand_in(sandbox, inspector.manifest, status, inside)
+        workspace = _make_workspace(sandbox, inspector.manifest, status, inside)
         real = {str(inspector.root / path) for path in inside}
         scope = inspector.scope(experiment)._replace(
             root=str(workspace.root),
@@ -74,7 +74,8 @@ def rerun(
                 trace = read_trace(attempt, scope)
                 undo_strays(workspace, trace, transaction, inspector.manifest)
                 _refuse_strays(workspace, transaction, experiment)
-        if reached := sorted(filter(os.path.isabs, caches.read_by(trace) | real & trace.recalled)):
+        read = caches.read_by(trace) | (real & trace.recalled)
+        if reached := sorted(filter(os.path.isabs, read)):
             raise Unverifiable(
                 f"it read the cache {abridge(reached)}, which cannot be hidden from it. "
                 "Delete that, or keep it in the logbook under a relative path"
@@ -87,20 +88,23 @@ def rerun(
 
 
 def failure(inspector: Inspector, status: Status, error: RunFailed) -> Verification:
-    """The account of a rerun that gave nothing to compare."""
-    blank = _account(inspector, status, RerunComparison(status.experiment.verify), [], [])
+    """The verification of a rerun that gave nothing to compare."""
+    blank = _verification(inspector, status, RerunComparison(status.experiment.verify), [], [])
     return replace(blank, matched=False, failure=str(error))
 
 
-def _stand_in(sandbox: Path, manifest: Manifest, status: Status, caches: set[str]) -> Workspace:
+def _make_workspace(
+    sandbox: Path, manifest: Manifest, status: Status, caches: set[str]
+) -> Workspace:
     try:
         return Workspace(sandbox, manifest, status, caches)
     except OSError as error:
-        hint = " If that path has over 259 characters, enable long paths or move the logbook."
-        raise ClaimbookError(
-            f"{status.experiment.name}: the logbook cannot be copied for the rerun: {error}."
-            + hint * (sys.platform == "win32")
-        ) from None
+        message = f"{status.experiment.name}: the logbook cannot be copied for the rerun: {error}."
+        if sys.platform == "win32":
+            message += (
+                " If that path has over 259 characters, enable long paths or move the logbook."
+            )
+        raise ClaimbookError(message) from None
 
 
 def _refuse_strays(workspace: Workspace, transaction: Transaction, experiment: Experiment) -> None:
@@ -132,20 +136,21 @@ def _compare(inspector: Inspector, status: Status, root: Path, trace: Trace) -> 
             comparison.differences.append(Difference(file, "", *sides))
         files[file] = root / file if file in made else None
     left_out = sorted((stored | made) - files.keys())
-    verification = _account(inspector, status, comparison, trace.libraries, trace.gpus)
+    verification = _verification(inspector, status, comparison, trace.libraries, trace.gpus)
     verification = replace(verification, not_compared=tuple(filter(is_result, left_out)))
     return Rerun(comparison, files, left_out, verification)
 
 
 def _compare_file(comparison: RerunComparison, file: str, stored: Path, made: Path) -> bool:
-    """Whether it could be compared."""
+    """Add one file to the comparison. Returns False if it cannot be compared."""
     try:
         was = load_result(stored, file)
     except InputError:  # It is kept, but no page here can read it either.
         return False
     if isinstance(was, Sheet) and (cells := was.size * len(was.columns)) > _MOST_CELLS:
         is_identical = filecmp.cmp(stored, made, shallow=False)
-        comparison.compared += cells * is_identical
+        if is_identical:
+            comparison.compared += cells
         return is_identical
     try:
         new = load_result(made, file)
@@ -155,7 +160,7 @@ def _compare_file(comparison: RerunComparison, file: str, stored: Path, made: Pa
     return True
 
 
-def _account(
+def _verification(
     inspector: Inspector,
     status: Status,
     comparison: RerunComparison,
@@ -179,7 +184,7 @@ def _account(
 
 
 def _is_other_machine(record: Record | None, hardware: dict[str, str]) -> bool:
-    """Only when the hardware proves it. A limit on cores or an unused GPU proves nothing."""
+    """Whether the hardware differs from the run's. Cores and GPUs can differ on one machine."""
     recorded = record.hardware if record else {}
     labels = [label for label in ("System", "Processor", "Memory") if label in recorded]
     if recorded.get("System", "").endswith(f" {recorded.get('Processor')}"):

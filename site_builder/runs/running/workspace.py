@@ -1,6 +1,6 @@
-"""A stand-in for the logbook's root, in which whatever a rerun writes lands on nothing real.
+"""The workspace: a copy of the logbook's root, in which a rerun cannot change the user's files.
 
-It is a copy, as far as a budget allows. The rest is links, which `tracing.guard` watches.
+Files are copied as far as a budget allows. The rest are links, which `tracing.guard` watches.
 """
 
 import heapq
@@ -25,7 +25,7 @@ _ALWAYS_COPIED = 2**16
 
 
 class Workspace:
-    """The stand-in for one rerun, whose working directory is `root`."""
+    """The copy for one rerun, whose working directory is `root`."""
 
     def __init__(
         self, sandbox: Path, manifest: Manifest, status: Status, caches: Collection[str]
@@ -43,6 +43,7 @@ class Workspace:
         self._bytes, self._entries = _BYTES, _ENTRIES
         self._visited: set[Path] = set()
         self._linked: dict[str, tuple[int, int]] = {}
+        # For each copied file, the stamps of the original and of the copy.
         self._copied: dict[str, tuple[tuple[int, int], tuple[int, int]]] = {}
 
         outside = [
@@ -59,7 +60,7 @@ class Workspace:
         return [path for path, was in self._linked.items() if _stamp(self._original / path) != was]
 
     def changed_originals(self) -> list[str]:
-        """The user's files that have changed, and of which the stand-in has the earlier version."""
+        """The user's files that have changed, and whose earlier version the workspace has."""
         return [
             path
             for path, (source, copy) in self._copied.items()
@@ -67,7 +68,7 @@ class Workspace:
         ]
 
     def _build(self) -> None:
-        """The budget goes first to what the run is not known to read, and to small files."""
+        """Copy or link everything. Small files, and those that are no inputs, are copied first."""
         pending: list[tuple[bool, int, str]] = [(False, 0, ".")]
         while pending:
             _, size, path = heapq.heappop(pending)
@@ -83,7 +84,7 @@ class Workspace:
                     raise
 
     def _add_folder(self, path: str) -> list[str]:
-        """Returns what is still to be put in it."""
+        """Make or link a folder. Returns the paths that are still to be added inside it."""
         source = self._original / path
         if path in self._outputs:
             (self.root / path).mkdir()
@@ -97,6 +98,7 @@ class Workspace:
         return []
 
     def _names_to_copy(self, folder: str) -> list[str] | None:
+        """The entries of a folder that is to be copied, or None if it is to be linked."""
         source = self._original / folder
         real = source.resolve()
         if folder in self._rebuilt:
@@ -143,7 +145,7 @@ class Workspace:
 
 
 def _stamp(file: Path) -> tuple[int, int]:
-    """A folder's size is taken as 0, so that folders come before files."""
+    """A file's size and time. A folder has (0, 0), so that it sorts before the files."""
     with suppress(OSError):
         if file.is_file():
             return file.stat().st_size, file.stat().st_mtime_ns

@@ -8,8 +8,8 @@ from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.record import Record
 
 
-class Absence:
-    """Collects the paths first, since asking git about each would be slow."""
+class Absences:
+    """Collects the absent paths of one record and judges them together, to ask git only once."""
 
     def __init__(self, inspector: Inspector, record: Record) -> None:
         self._inspector, self._record = inspector, record
@@ -17,15 +17,15 @@ class Absence:
         self._listed: list[str] = []
 
     def add(self, key: str) -> None:
-        """A file or declared folder that the record names."""
+        """Add an absent file or declared folder that the record names."""
         self._paths.append(key)
 
     def add_listed(self, path: str) -> None:
-        """A name in a folder that the run listed. It may have been a file or a folder."""
+        """Add a path that is gone from a listed folder. It may have been a file or a folder."""
         self._listed.append(path)
 
     def judge(self) -> tuple[list[str], list[str]]:
-        """Those that are missing, and those that stay unchecked."""
+        """Split the paths into the deleted ones, and the git-ignored ones that stay unchecked."""
         if not (self._paths or self._listed):
             return [], []
         parents = {posixpath.dirname(path) for path in self._listed} - {""}
@@ -38,23 +38,34 @@ class Absence:
                 is_ignored[folder] = True
             elif f"{path}/" in ignored:
                 is_ignored[path] = True
-            # Git keeps no folder without a file to put in it, so what it held decides.
+            # Git tracks no folders, so a folder that the run entered is judged by its files.
             elif path not in self._entered:
                 is_ignored[path] = path in ignored
-        missing = {p: None for p in is_ignored if not is_ignored[p] or self._was_deleted(p)}
-        return list(missing), [path for path in is_ignored if path not in missing]
+        missing, unchecked = [], []
+        for path in is_ignored:
+            if is_ignored[path] and not self._was_deleted(path):
+                unchecked.append(path)
+            else:
+                missing.append(path)
+        return missing, unchecked
 
     def _was_deleted(self, key: str) -> bool:
-        """Whether ignored data that the run found with it is still here."""
+        """An ignored file counts as deleted if other ignored data from its folder is still here."""
         if key.endswith("/") or not self._is_data(key):
             return False
         beside, below = self._folders_with_data
         was_read = key in self._record.dependencies
-        return (was_read and posixpath.dirname(key) in beside) or not below.isdisjoint(_above(key))
+        return (was_read and posixpath.dirname(key) in beside) or not below.isdisjoint(
+            _folders_above(key)
+        )
 
     @cached_property
     def _folders_with_data(self) -> tuple[set[str], set[str]]:
-        """Those that still hold a file that it read, and the listed ones with any below them."""
+        """The folders that still hold ignored data.
+
+        The first set holds a file that the run read. The second are listed folders with data at any
+        depth below them.
+        """
         inspector, record = self._inspector, self._record
         listed = {folder: names for folder, names in record.listings.items() if folder != "."}
         read = {key for key in record.dependencies if not key.endswith("/")}
@@ -62,10 +73,12 @@ class Absence:
         here = (path for path in found if (inspector.root / path).is_file())
         data = inspector.git.ignored(filter(self._is_data, here))
         beside = {posixpath.dirname(path) for path in data & read}
-        return beside, {folder for path in data for folder in _above(path) if folder in listed}
+        return beside, {
+            folder for path in data for folder in _folders_above(path) if folder in listed
+        }
 
     def _is_data(self, path: str) -> bool:
-        """Unlike what a run can make again, and a user's own settings."""
+        """False for code, hidden settings, and the caches and outputs that a run makes again."""
         is_made = path in self._record.caches or self._inspector.manifest.producer(path)
         return not (is_made or path.endswith(".py") or posixpath.basename(path).startswith("."))
 
@@ -73,8 +86,11 @@ class Absence:
     def _entered(self) -> set[str]:
         """The folders that the run listed or read from."""
         paths = [*self._record.dependencies, *self._record.listings]
-        return {*self._record.listings, *(folder for path in paths for folder in _above(path))}
+        return {
+            *self._record.listings,
+            *(folder for path in paths for folder in _folders_above(path)),
+        }
 
 
-def _above(path: str) -> list[str]:
+def _folders_above(path: str) -> list[str]:
     return [folder.as_posix() for folder in PurePosixPath(path).parents]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from site_builder.project.manifest import Experiment, within
-from site_builder.runs.state.absence import Absence
+from site_builder.runs.state.absence import Absences
 from site_builder.runs.state.hashing import digest_folder
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.outside import find_outside
@@ -24,11 +24,15 @@ from site_builder.runs.tracing.links import is_link
 
 
 class Changes:
-    """`reasons` make the record stale. `unchecked` files are absent here, and rightly so."""
+    """The differences between a record and today's files.
+
+    `reasons` make the record stale. `unchecked` files are absent for a good reason, such as data
+    that git ignores, and leave it fresh.
+    """
 
     def __init__(self, inspector: Inspector, experiment: Experiment, record: Record) -> None:
         self._inspector, self._experiment, self._record = inspector, experiment, record
-        self._absence = Absence(inspector, record)
+        self._absence = Absences(inspector, record)
         self.reasons = _declaration_changes(experiment, record)
         self.unchecked: list[str] = []
         for key, recorded in record.dependencies.items():
@@ -67,7 +71,7 @@ class Changes:
             self.reasons.append(StateReason(StateCause.RESTYLED, key))
 
     def _compare_outside_code(self, name: str, recorded: str) -> None:
-        """A clone need not have it, but a folder that is here must still hold it."""
+        """Outside code is missing if its folder is here without it, and unchecked if not."""
         file = Path(find_outside(self._inspector.root, name))
         if file.is_file():
             self._compare_dependency(name, recorded)
@@ -85,7 +89,7 @@ class Changes:
             for name in sorted(current.symmetric_difference(names)):
                 path = posixpath.normpath(f"{folder}/{name}")
                 if name in current:
-                    if not _is_void(root / path) and not _is_in_site(root, folder):
+                    if not _holds_only_sites(root / path) and not _is_in_site(root, folder):
                         self.reasons.append(StateReason(StateCause.ADDED, path))
                 elif scope.covers(path) and not (root / path).exists():
                     self._absence.add_listed(path)
@@ -106,7 +110,7 @@ class Changes:
                 self.reasons.append(StateReason(StateCause.NEW_OUTPUT, path))
 
     def _compare_with_producers(self) -> None:
-        """Another experiment's output need not be here for its record to say that it changed."""
+        """Compare each absent output of another experiment with that experiment's record."""
         manifest, record = self._inspector.manifest, self._record
         absent = [key for key in self.unchecked if record.dependencies.get(key, UNKNOWN) != UNKNOWN]
         for name in manifest.upstream(self._experiment.name, absent):
@@ -115,16 +119,16 @@ class Changes:
                 source = load_record(manifest.root, manifest.record_path(name))
             outputs = manifest.experiments[name].outputs
             for key in absent:
-                if source and within(key, outputs) and not _is_from(source, record, key):
+                if source and within(key, outputs) and not _saw_version_of(source, record, key):
                     self.reasons.append(StateReason(StateCause.REMADE, key, name))
 
 
-def _is_void(path: Path) -> bool:
-    """Whether it is a folder with no file but a built site's. A build begins by emptying one."""
+def _holds_only_sites(path: Path) -> bool:
+    """Whether it is a folder that holds nothing but built sites. A build may have emptied it."""
     if not path.is_dir() or is_link(path):
         return False
     entries = (entry for entry in contents(path) if not entry.name.startswith("."))
-    return is_site(str(path)) or all(map(_is_void, entries))
+    return is_site(str(path)) or all(map(_holds_only_sites, entries))
 
 
 def _is_in_site(root: Path, folder: str) -> bool:
@@ -132,7 +136,7 @@ def _is_in_site(root: Path, folder: str) -> bool:
     return any(is_site(str(root / place)) for place in places if place.parts)
 
 
-def _is_from(source: Record, reader: Record, key: str) -> bool:
+def _saw_version_of(source: Record, reader: Record, key: str) -> bool:
     """False if the two records prove that `reader` saw another version than `source` made."""
     place = key.rstrip("/")
     if any(within(path, [place]) for path in (*reader.sized, *reader.untraced)):

@@ -1,4 +1,7 @@
-"""Digests that pass over the parts of a file which cannot change a result."""
+"""Gists: digests that leave out the parts of a file which cannot change a result.
+
+Those parts are comments and layout in code, a notebook's outputs, and trailing white space in JSON.
+"""
 
 import ast
 import hashlib
@@ -11,12 +14,12 @@ CODE = (".py", ".ipynb")
 TRIMMABLE = (".json", ".jsonl", ".ndjson", ".svg")
 LIMIT = 100 * 2**20
 
-# Comments that tools obey: the interpreter's line, a script's dependencies, a cell's options.
+# Comments that tools obey: a `#!` line, a `# /// script` block and a notebook cell's `#|` options.
 _DIRECTIVES = re.compile(r"\A#!.*|^# /// \w+\n(?:#.*\n)+?# ///$|^#\|.*", re.MULTILINE)
 
 
 def code_gist(name: str, content: bytes) -> str | None:
-    """For Python, its syntax tree. For a notebook, its cells' sources. None if it is neither."""
+    """The digest of Python's syntax tree, or of a notebook's sources. None if it does not parse."""
     try:
         form = _notebook(json.loads(content)) if name.endswith(".ipynb") else _python(content)
         return _digest(ascii(form).encode())
@@ -25,7 +28,7 @@ def code_gist(name: str, content: bytes) -> str | None:
 
 
 def trimmed_gists(content: bytes) -> tuple[str, str]:
-    """Of the text without white space at its lines' ends: with a final newline, and without."""
+    """Two digests of the text without trailing white space: with a final newline, and without."""
     text = b"\n".join(line.rstrip(b" \t\r") for line in content.split(b"\n")).rstrip(b"\n")
     return _digest(text + b"\n"), _digest(text)
 
@@ -34,19 +37,19 @@ def _python(source: bytes | str) -> object:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(source)
     text = source if isinstance(source, str) else source.decode(errors="replace")
-    return _plain(tree), _DIRECTIVES.findall(text.replace("\r\n", "\n"))
+    return _portable_tree(tree), _DIRECTIVES.findall(text.replace("\r\n", "\n"))
 
 
-def _plain(node: object) -> object:
-    """As `ast.dump`, but without the empty fields that each version of Python adds."""
+def _portable_tree(node: object) -> object:
+    """Like `ast.dump`, but without the empty fields that each version of Python adds."""
     if isinstance(node, ast.Constant):
         return repr(node.value)
     if isinstance(node, ast.AST):
         children = (
             (name, value) for name, value in ast.iter_fields(node) if value or value is False
         )
-        return type(node).__name__, {name: _plain(value) for name, value in children}
-    return [_plain(item) for item in node] if isinstance(node, list) else node
+        return type(node).__name__, {name: _portable_tree(value) for name, value in children}
+    return [_portable_tree(item) for item in node] if isinstance(node, list) else node
 
 
 def _notebook(notebook: dict[str, Any]) -> object:

@@ -40,7 +40,7 @@ def digest_file(path: Path) -> str:
 
 
 def digest_folder(folder: str, contents: Iterable[tuple[str, str | int]]) -> str:
-    """One digest for the files below a folder, each with its digest or size, in walking order."""
+    """One digest for a folder, from each file's path with its digest or size, in walking order."""
     total = hashlib.sha256()
     for path, content in contents:
         total.update(os.fsencode(f"{path.removeprefix(folder)}\0{content}\0"))
@@ -76,12 +76,21 @@ def _walk(
 
 
 def _changed_ns(status: os.stat_result) -> int:
-    """On Windows, `st_ctime` is when the file was made."""
+    """When a file last changed. On Windows `st_ctime` is its creation, so `st_mtime` counts too."""
     return max(status.st_ctime_ns, status.st_mtime_ns if sys.platform == "win32" else 0)
 
 
+def _stamp(files: Files) -> str:
+    """A digest of the files' metadata, which changes whenever one of them is written."""
+    total = hashlib.sha256()
+    for path, status in files.items():
+        facts = (path, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        total.update(ascii(facts).encode())
+    return total.hexdigest()
+
+
 class Hasher:
-    """Digests under one root. `save` keeps the costly ones for the next command."""
+    """Computes digests under one root. `save` keeps the costly ones for the next command."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -91,7 +100,7 @@ class Hasher:
             self._cache = dict(json.loads((root / WORK_DIR / _CACHE_FILE).read_bytes()))
 
     def file(self, path: str) -> str | None:
-        """None if there is no such file."""
+        """The digest of a file, or None if there is no such file."""
         with suppress(FileNotFoundError):
             if (self._root / path).is_file():
                 return self._file(path, (self._root / path).stat())
@@ -104,13 +113,11 @@ class Hasher:
 
     def folder(self, folder: str, files: Files, *, sized: bool) -> str:
         """One digest for the names of `files`, with their contents or only their sizes."""
-
-        def combine() -> str:
-            return digest_folder(
-                folder, ((p, s.st_size if sized else self._file(p, s)) for p, s in files.items())
-            )
-
-        return combine() if sized else self._remember(f"{folder}/ {len(files)}", files, combine)
+        if sized:
+            return digest_folder(folder, ((path, status.st_size) for path, status in files.items()))
+        digests = ((path, self._file(path, status)) for path, status in files.items())
+        key = f"{folder}/ {len(files)}"
+        return self._remember(key, files, lambda: digest_folder(folder, digests))
 
     def save(self) -> None:
         """Write the cache if it has grown, and if the logbook can be written to."""
@@ -123,15 +130,14 @@ class Hasher:
         return self._remember(path, {path: status}, lambda: digest_file(self._root / path))
 
     def _remember(self, key: str, files: Files, compute: Callable[[], str]) -> str:
+        """The cached digest, if the files' sizes, times and inodes are as they were then."""
         if len(files) < 10 and sum(status.st_size for status in files.values()) < _WORTH_CACHING:
             return compute()
-        stamps = hashlib.sha256()
-        for path, s in files.items():
-            stamps.update(ascii((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino)).encode())
-        stamp, _, digest = str(self._cache.get(key)).partition(" ")
-        if stamp != stamps.hexdigest():
-            settled = time.time_ns() - max(map(_changed_ns, files.values())) > _SETTLED_NS
+        stamp = _stamp(files)
+        cached_stamp, _, digest = str(self._cache.get(key)).partition(" ")
+        if cached_stamp != stamp:
+            is_settled = time.time_ns() - max(map(_changed_ns, files.values())) > _SETTLED_NS
             digest = compute()
-            if settled:
-                self._cache[key], self._changed = f"{stamps.hexdigest()} {digest}", True
+            if is_settled:
+                self._cache[key], self._changed = f"{stamp} {digest}", True
         return digest

@@ -1,4 +1,4 @@
-"""Looking at a logbook's files on behalf of its experiments."""
+"""Digests and gists of an experiment's files, as its record holds them."""
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -17,7 +17,7 @@ _GISTS_PER_FOLDER = 2000
 
 
 class Inspector:
-    """A `key` is a path as records spell it: a declared folder's ends in "/"."""
+    """Examines a logbook's files. A `key` is a path as in a record: a folder's ends in "/"."""
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
@@ -26,17 +26,17 @@ class Inspector:
         self.git = WorkTree(manifest.root)
 
     def own_files(self, experiment: Experiment) -> tuple[str, ...]:
-        """What is never this experiment's dependency, even inside a declared folder."""
+        """The paths that are never this experiment's dependencies, even in a declared folder."""
         return (*experiment.outputs, *experiment.untraced, self.manifest.records_dir)
 
     def scope(self, experiment: Experiment) -> TraceScope:
-        """Tracing leaves out the declared folders too, since one digest covers each."""
+        """The files to trace. Declared folders are left out, since one digest covers each."""
         folders = [path for path in experiment.inputs if (self.root / path).is_dir()]
         skipped = [*self.own_files(experiment), *folders, *own_library(str(self.root))]
         return TraceScope(str(self.root), tuple(f"{path}/" for path in skipped))
 
     def is_present(self, path: str) -> bool:
-        """An empty folder counts as absent: it is waiting for its data."""
+        """Whether a file or folder is here. An empty folder counts as absent."""
         target = self.root / path
         return bool(contents(target)) if target.is_dir() else target.exists()
 
@@ -48,7 +48,7 @@ class Inspector:
     def digest(
         self, experiment: Experiment, key: str, *, without: Collection[str] = ()
     ) -> str | None:
-        """None if there is no such file or folder. A folder's can leave files out."""
+        """The digest of a file or folder, or None. `without` are files to leave out of a folder."""
         if not key.endswith("/"):
             if key in experiment.sized and (self.root / key).is_file():
                 return self.hasher.folder(key, files_under(self.root, key), sized=True)
@@ -69,18 +69,27 @@ class Inspector:
         return digests
 
     def outputs(self, experiment: Experiment, record: Record | None) -> dict[str, str]:
-        """Each output's digest, or the recorded one if only white space has been mended."""
+        """Each output's digest, or the recorded one if only trailing white space has changed."""
         current = self.hasher.each(experiment.outputs)
-        for path, recorded in record.outputs.items() if record else ():
-            is_other = current.get(path, recorded) != recorded and path.endswith(gists.TRIMMABLE)
-            if record and is_other and self.has_same_gist(experiment, record, path, recorded):
+        if record is None:
+            return current
+        for path, recorded in record.outputs.items():
+            has_changed = current.get(path, recorded) != recorded
+            if (
+                has_changed
+                and path.endswith(gists.TRIMMABLE)
+                and self.has_same_gist(experiment, record, path, recorded)
+            ):
                 current[path] = recorded
         return current
 
     def gists(
         self, experiment: Experiment, digests: dict[str, str], quoted: Iterable[str] = ()
     ) -> dict[str, str]:
-        """For the files that still have these digests, and were not read as text."""
+        """The gists of the files that still have these digests.
+
+        `quoted` files were read as text, so their comments count and they get no gist.
+        """
         quoted = set(quoted)
         folders = {f"{folder.as_posix()}/" for path in quoted for folder in Path(path).parents}
         found = {}
@@ -109,13 +118,15 @@ class Inspector:
         chosen = {file for file in files if self._has_gist(experiment, file)}
         if not 0 < len(chosen) <= _GISTS_PER_FOLDER:
             return ()
-        parts = (
-            (f, (*self._file_gists(experiment, f), str(self.hasher.file(f)))[0]) for f in files
-        )
+        parts = ((file, self._gist_or_digest(experiment, file)) for file in files)
         return (digest_folder(key[:-1], parts),)
 
+    def _gist_or_digest(self, experiment: Experiment, path: str) -> str:
+        found = self._file_gists(experiment, path)
+        return found[0] if found else str(self.hasher.file(path))
+
     def _has_gist(self, experiment: Experiment, path: str) -> bool:
-        if path.endswith(".ipynb"):  # One that an experiment wrote is read for its outputs.
+        if path.endswith(".ipynb"):  # A notebook that an experiment wrote is data, outputs and all.
             return self.manifest.producer(path) is None
         if path.endswith(gists.CODE):
             return not within(path, experiment.outputs)
@@ -127,11 +138,13 @@ class Inspector:
             if self._has_gist(experiment, path) and file.stat().st_size <= gists.LIMIT:
                 if path.endswith(gists.TRIMMABLE):
                     return gists.trimmed_gists(file.read_bytes())
-                return tuple(filter(None, [gists.code_gist(path, file.read_bytes())]))
+                if gist := gists.code_gist(path, file.read_bytes()):
+                    return (gist,)
         return ()
 
     def _place(self, key: str) -> str:
-        is_outside = key.startswith(("../", "~/")) or Path(key).is_absolute()  # On another drive.
+        # On Windows, code on another drive has an absolute key.
+        is_outside = key.startswith(("../", "~/")) or Path(key).is_absolute()
         return find_outside(self.root, key) if is_outside else key
 
     def _files(self, experiment: Experiment, key: str) -> Files:

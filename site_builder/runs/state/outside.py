@@ -1,4 +1,4 @@
-"""Names for files outside the root that give away no user's name."""
+"""Naming files outside the root without revealing the user's name."""
 
 import getpass
 import os
@@ -12,7 +12,7 @@ _USER = "$USER"
 
 
 def name_outside(root: Path, path: str) -> str:
-    """From the root, as in `../method/fit.py`, unless that would spell out the home folder."""
+    """A path from the root, as in `../method/fit.py`, or from `~` if that hides the home folder."""
     home, file = Path(os.path.expanduser("~")), Path(path)  # noqa: PTH111 (pathlib's can raise)
     if file.is_relative_to(home) and not root.is_relative_to(home):
         return f"~/{file.relative_to(home).as_posix()}"

@@ -13,10 +13,10 @@ _GRACE_SECONDS = 2.0
 
 
 def stop_orphan(pid: int, created: float, *, root: Path) -> None:
-    """End what is left of a killed run.
+    """End the processes that a killed run left.
 
-    The ID alone proves nothing: it may have been reused, or the logbook may be a copy of one
-    whose run is still going.
+    The ID alone is not enough: it may have been reused, or the logbook may be a copy of one whose
+    run is still going. So a process must also be recent enough, and work inside the root.
     """
     if sys.platform == "win32":  # It reuses IDs soon, and has no sessions to go by.
         with suppress(psutil.Error):
@@ -30,9 +30,9 @@ def stop_orphan(pid: int, created: float, *, root: Path) -> None:
 
 
 def stop(leader: int, request: signal.Signals) -> None:
-    """Ask the leader's processes to end, then insist.
+    """Send `request` to the processes of the leader's session, then kill those that remain.
 
-    Windows cannot ask. There SIGTERM kills, and the console has passed on Ctrl-C itself.
+    On Windows SIGTERM kills at once, and the console has already passed on Ctrl-C.
     """
     for end in (lambda process: process.send_signal(request), psutil.Process.kill):
         for process in _members(leader):

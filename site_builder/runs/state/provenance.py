@@ -17,7 +17,7 @@ from site_builder.project.git import try_git
 
 @cache
 def installed_version(name: str) -> str | None:
-    """Of a distribution, or of "Python". None if it is not installed."""
+    """The version of a distribution, or of "Python". None if it is not installed."""
     if name == "Python":
         return platform.python_version()
     with suppress(metadata.PackageNotFoundError, ValueError):
@@ -26,7 +26,7 @@ def installed_version(name: str) -> str | None:
 
 
 def versions(libraries: Iterable[str], *, python: bool) -> dict[str, str]:
-    """`libraries` are the places of imported packages, such as `…/site-packages/sklearn`."""
+    """The versions for a record. `libraries` are paths such as `…/site-packages/sklearn`."""
     found = {
         distribution.metadata["Name"]: distribution.version
         for place in map(Path, libraries)
@@ -39,7 +39,10 @@ def versions(libraries: Iterable[str], *, python: bool) -> dict[str, str]:
 
 @cache
 def _providers(folder: str) -> dict[str, list[metadata.Distribution]]:
-    """As `metadata.packages_distributions`, which is too slow to call after every run."""
+    """The distributions in a folder, by the top-level names that they provide.
+
+    `metadata.packages_distributions` does the same, but is too slow to call after every run.
+    """
     providers: dict[str, list[metadata.Distribution]] = {}
     for distribution in metadata.distributions(path=[folder]):
         files = distribution.read_text("RECORD") or distribution.read_text("top_level.txt") or ""
@@ -59,7 +62,9 @@ def hardware(gpus: Iterable[str] = ()) -> dict[str, str]:
         "Cores": str(cores),
         "Memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
     }
-    return description | ({"GPU": names} if (names := ", ".join(sorted(gpus))) else {})
+    if names := sorted(gpus):
+        description["GPU"] = ", ".join(names)
+    return description
 
 
 def _processor() -> str:
@@ -71,7 +76,9 @@ def _processor() -> str:
             command = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
             return subprocess.check_output(command, encoding="utf-8", timeout=10).strip()
         text = Path("/proc/cpuinfo").read_text(encoding="utf-8")
-        return found[1] if (found := re.search(r"model name\s*: (.+)", text)) else ""
+        for line in text.splitlines():
+            if line.startswith("model name"):
+                return line.partition(": ")[2]
     return ""
 
 
@@ -82,7 +89,7 @@ class Checkout(NamedTuple):
     differing: frozenset[str] = frozenset()  # Files and folders that are not as committed.
 
     def uncommitted(self, keys: Iterable[str]) -> list[str]:
-        """Those of these files and folders that the commit does not hold as they were."""
+        """The keys that were not as committed: a differing path, or one above or below it."""
         above = {
             f"{folder.as_posix()}/" for path in self.differing for folder in Path(path).parents
         }

@@ -1,4 +1,4 @@
-"""The published account of a run, and of a rerun that checked it."""
+"""Run records and verifications: their fields, and reading and writing their files."""
 
 import json
 import os
@@ -48,10 +48,10 @@ class Record:
     # Digests that pass over comments and layout. None in a record from before there were any.
     gists: dict[str, str] | None = None
     outside_code: dict[str, str] = field(default_factory=dict)  # Digests, by `name_outside`.
-    caches: dict[str, str] = field(default_factory=dict)  # Files that a run makes if it must.
-    old_caches: tuple[str, ...] = ()  # Those that it read, though other code or data had made them.
-    unseen_programs: tuple[str, ...] = ()  # Those that it started, and whose reads nobody saw.
-    uncommitted: tuple[str, ...] = ()  # What it ran that was not as in `commit`.
+    caches: dict[str, str] = field(default_factory=dict)  # The digest or size of each cache file.
+    old_caches: tuple[str, ...] = ()  # Caches that it read, though other code or data made them.
+    unseen_programs: tuple[str, ...] = ()  # Programs that it started, whose reads were not traced.
+    uncommitted: tuple[str, ...] = ()  # The dependencies that differed from `commit`.
     updated: str | None = None  # When the record was last brought up to date without a run.
     id: str = ""  # Tells this run from every other. Empty in a record from before there were any.
     # Whether a rerun differed from an earlier run of the same code and data.
@@ -75,7 +75,7 @@ class Verification:
     outputs: dict[str, str] = field(default_factory=dict)  # The stored results that it is about.
     rules: dict[str, Any] = field(default_factory=dict)  # The `VerifyRules` that it used.
     versions: dict[str, str] = field(default_factory=dict)  # The rerun's, as in a `Record`.
-    hardware: dict[str, str] = field(default_factory=dict)  # Likewise.
+    hardware: dict[str, str] = field(default_factory=dict)  # The rerun's, as in a `Record`.
     failure: str = ""  # Why the rerun gave no results, if it gave none.
     # Results that are ignored whole, unreadable or too large. None in a record that does not say.
     not_compared: tuple[str, ...] | None = None
@@ -114,31 +114,26 @@ def save(root: Path, path: str, document: Record | Verification) -> None:
         store_json(root / path, {"format": FORMAT, **asdict(document)})
 
 
-def tidy(root: Path, path: str) -> None:
-    """Remove what a kill left of an attempt to save this record."""
+def remove_unfinished(root: Path, path: str) -> None:
+    """Remove the drafts that a killed command left beside this record."""
     with file_lock(root, _LOCK):
         remove_drafts((root / path).parent)
 
 
 def load_record(root: Path, path: str) -> Record | None:
-    """None if there is none. Raises UnusableRecord, or InputError if its format is newer."""
+    """The record at `path`, or None. Raises UnusableRecord, or InputError for a newer format."""
     record = _load(Record, root, path)
     if record:
         listed = (folder for folder in record.listings if folder != ".")
-        for named in (
-            *record.dependencies,
-            *record.outputs,
-            *record.absent,
-            *record.caches,
-            *listed,
-        ):
+        files = (*record.dependencies, *record.outputs, *record.absent, *record.caches)
+        for named in (*files, *listed):
             if not is_inside(named):
                 raise UnusableRecord(path, f"names {named!r}, which is outside the logbook.")
     return record
 
 
 def load_verification(root: Path, path: str) -> Verification | None:
-    """As `load_record`."""
+    """The verification at `path`, or None. It raises as `load_record` does."""
     return _load(Verification, root, path)
 
 
@@ -147,7 +142,7 @@ def _load(kind: type[Document], root: Path, path: str) -> Document | None:
         return None
     try:
         data = json.loads(read_text(root / path, path, limit_mb=200))
-        number = data["format"] + 0
+        number = _convert(data["format"], float)
     except (InputError, ValueError, TypeError, KeyError, RecursionError):
         raise UnusableRecord(path, "is damaged, perhaps by a merge.") from None
     if number > FORMAT:
@@ -163,7 +158,7 @@ def _load(kind: type[Document], root: Path, path: str) -> Document | None:
 
 
 def from_json(kind: type[Document], data: dict[str, Any]) -> Document:
-    """Raises a KeyError for a key that is malformed, or missing and without a default."""
+    """Build a document. A malformed key, or a missing one without a default, raises KeyError."""
     values = {}
     for item in fields(kind):
         if item.name in data or (item.default is MISSING and item.default_factory is MISSING):

@@ -44,7 +44,7 @@ class Status:
     # During a run: the previous version of each output, or None where there was none.
     set_aside: dict[str, Path | None] = field(default_factory=dict)
 
-    # Its own, and those of every experiment whose results lead to it. Only `survey` gives them.
+    # Its own weaknesses and those of every experiment upstream. Only `survey` fills this in.
     weaknesses: frozenset[Weakness] = frozenset()
 
     @property
@@ -60,22 +60,22 @@ class Status:
 
     @property
     def own_weaknesses(self) -> list[Weakness]:
-        """Those that arise in this experiment, in the order in which they are shown."""
+        """The weaknesses that arise in this experiment, in the order in which they are shown."""
         return in_order(item for item in self.weaknesses if item.experiment == self.experiment.name)
 
     @property
     def inherited_weaknesses(self) -> list[Weakness]:
-        """Those of the results that it reads, in that order."""
+        """The weaknesses of the results that it reads, in the order in which they are shown."""
         return in_order(self.weaknesses.difference(self.own_weaknesses))
 
     @property
     def found(self) -> tuple[str, ...]:
-        """What it is known to read, less the files that it only looked for."""
+        """The files and folders that it is known to read, without those that it did not find."""
         return (*self.experiment.declared, *(self.record.dependencies if self.record else ()))
 
     @property
     def reads(self) -> tuple[str, ...]:
-        """Everything it is known to read, whether declared or traced."""
+        """Everything that it is known to read or look for, whether declared or traced."""
         return (*self.found, *(self.record.absent if self.record else ()))
 
 
@@ -83,21 +83,12 @@ def survey(manifest: Manifest) -> dict[str, Status]:
     """The status of every experiment, after undoing any run that was killed."""
     recover(manifest)
     inspector = Inspector(manifest)
-    statuses = {name: own_status(inspector, item) for name, item in manifest.experiments.items()}
+    statuses = {
+        name: _with_own_weaknesses(manifest, own_status(inspector, experiment))
+        for name, experiment in manifest.experiments.items()
+    }
     inspector.hasher.save()
-    for name, status in statuses.items():
-        weaknesses = own_weaknesses(manifest, status.experiment, status.record, status.verification)
-        if status.state is State.STALE:
-            weaknesses.add(Weakness(Flaw.STALE, name))
-        statuses[name] = replace(status, weaknesses=frozenset(weaknesses))
-    upstream = {name: manifest.upstream(name, status.reads) for name, status in statuses.items()}
-    # Traced reads need not follow the run order, so repeat until nothing more is passed down.
-    while True:
-        before = dict(statuses)
-        for name, status in before.items():
-            statuses[name] = _inherit(manifest, status, [statuses[up] for up in upstream[name]])
-        if statuses == before:
-            return statuses
+    return _passed_downstream(manifest, statuses)
 
 
 def own_status(inspector: Inspector, experiment: Experiment) -> Status:
@@ -137,11 +128,30 @@ def own_status(inspector: Inspector, experiment: Experiment) -> Status:
 
 
 def drift(record: Record) -> dict[str, tuple[str, str]]:
-    """The recorded and the installed version of each library that is installed in another."""
+    """The recorded and the installed version of each library whose version has changed."""
     from site_builder.runs.state.provenance import installed_version
 
     pairs = {name: (was, installed_version(name) or was) for name, was in record.versions.items()}
     return {name: (was, now) for name, (was, now) in pairs.items() if was != now}
+
+
+def _with_own_weaknesses(manifest: Manifest, status: Status) -> Status:
+    weaknesses = own_weaknesses(manifest, status.experiment, status.record, status.verification)
+    if status.state is State.STALE:
+        weaknesses.add(Weakness(Flaw.STALE, status.experiment.name))
+    return replace(status, weaknesses=frozenset(weaknesses))
+
+
+def _passed_downstream(manifest: Manifest, statuses: dict[str, Status]) -> dict[str, Status]:
+    """Give each experiment the staleness, weaknesses and missing inputs of those that it reads."""
+    upstream = {name: manifest.upstream(name, status.reads) for name, status in statuses.items()}
+    # Traced reads need not follow the run order, so repeat until nothing more is passed down.
+    while True:
+        before = dict(statuses)
+        for name, status in before.items():
+            statuses[name] = _inherit(manifest, status, [statuses[up] for up in upstream[name]])
+        if statuses == before:
+            return statuses
 
 
 def _missing(
@@ -152,8 +162,10 @@ def _missing(
     absent = [path for path in experiment.inputs if not inspector.is_present(path)]
     outside = record.outside_code if record else {}  # Here, that code may be installed instead.
     for key in (key for key in unchecked if key not in outside):
-        is_hollow = record is not None and key in record.in_clone
-        if (is_hollow or not inspector.is_present(key)) and not within(key, experiment.outputs):
+        lacks_ignored_files = record is not None and key in record.in_clone
+        if (lacks_ignored_files or not inspector.is_present(key)) and not within(
+            key, experiment.outputs
+        ):
             absent.append(key.rstrip("/"))
 
     def can_be_made(path: str) -> bool:
@@ -164,9 +176,14 @@ def _missing(
 
 
 def _outermost(paths: Iterable[str]) -> tuple[str, ...]:
+    """Each path once, without those that lie in a folder among them."""
     unique = dict.fromkeys(paths)
-    folders = [path.rstrip("/") for path in unique if path.endswith("/")]
-    return tuple(p for p in unique if not any(p != f"{f}/" and within(p, [f]) for f in folders))
+    folders = [path for path in unique if path.endswith("/")]
+    return tuple(
+        path
+        for path in unique
+        if not any(path != folder and within(path, [folder[:-1]]) for folder in folders)
+    )
 
 
 def _inherit(manifest: Manifest, status: Status, upstream: list[Status]) -> Status:
@@ -176,7 +193,7 @@ def _inherit(manifest: Manifest, status: Status, upstream: list[Status]) -> Stat
             reason = StateReason(StateCause.UPSTREAM, source.experiment.name)
             status = replace(status, state=State.STALE, reasons=(reason,))
         inherited = source.weaknesses
-        if source.experiment.name not in used:
+        if source.experiment.name not in used:  # It only looked for that experiment's output.
             inherited = frozenset(item for item in inherited if item.flaw is Flaw.STALE)
         status = replace(status, weaknesses=status.weaknesses | inherited)
         if source.missing and lacks_output(manifest, status, source.experiment):

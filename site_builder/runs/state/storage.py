@@ -1,4 +1,4 @@
-"""Keeping claimbook's own files."""
+"""The work folder `.claimbook/`, and the locks, JSON files and deletions that runs need."""
 
 import json
 import os
@@ -40,19 +40,19 @@ def file_lock(root: Path, name: str) -> "BaseFileLock":
 
 
 def contents(folder: Path) -> list[Path]:
-    """What a folder holds, less environments, tool caches and version control."""
+    """The entries of a folder, without environments, tool caches and version control."""
     return [path for path in folder.iterdir() if not is_clutter(path.name)]
 
 
 def remove(path: Path) -> None:
     """Delete a file, link or folder, if there is one."""
     if path.is_dir() and not is_link(path):
-        shutil.rmtree(path, onerror=_insist)
+        shutil.rmtree(path, onerror=_retry_deletion)
     elif os.path.lexists(path):
         delete(path)
 
 
-def _insist(failed: Callable[..., object], path: str, exception: Any) -> None:
+def _retry_deletion(failed: Callable[..., object], path: str, exception: Any) -> None:
     if failed not in (os.unlink, os.rmdir):
         raise exception[1]
     delete(Path(path), failed)

@@ -21,7 +21,7 @@ from site_builder.project.atomic import delete, patiently
 from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs.backup import Backup
 from site_builder.runs.state.hashing import digest_file, files_under
-from site_builder.runs.state.record import now, tidy
+from site_builder.runs.state.record import now, remove_unfinished
 from site_builder.runs.state.storage import contents, file_lock, remove, store_json
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Journal(TypedDict):
     """What the next command needs to know to undo a run that was killed."""
 
     outputs: list[str]  # As the manifest declared them then.
-    record: str | None  # The digest of the record that the previous outputs belong to.
+    record: str | None  # The digest of the record that the previous outputs belong to, if any.
     record_path: str  # From the root.
     in_place: bool  # False under `verify`, which is not expected to touch the outputs.
     supervisor: tuple[int, float] | None  # Its process ID and start time, once it has started.
@@ -61,7 +61,7 @@ class Transaction:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Wait until no other command is working on this experiment."""
+        """Hold the experiment's lock, waiting for it if need be, and undo a killed run first."""
         from filelock import Timeout
 
         lock = self._lock()
@@ -128,7 +128,7 @@ class Transaction:
         store_json(self.folder / _JOURNAL, {**(self.journal() or {}), "supervisor": (pid, created)})
 
     def journal(self) -> Journal | None:
-        """None unless a run is under way, or was killed."""
+        """The journal of a run that is under way or was killed, or else None."""
         try:
             journal: Journal = json.loads(patiently((self.folder / _JOURNAL).read_bytes))
         except (FileNotFoundError, NotADirectoryError):
@@ -136,7 +136,7 @@ class Transaction:
         return journal
 
     def set_aside(self) -> dict[str, Path | None] | None:
-        """During a run: where each output's previous version is, if it has one."""
+        """During a run: where each output's previous version is, or None for a new output."""
         journal = self.journal()
         if not journal or not journal["in_place"] or self._succeeded(journal):
             return None
@@ -185,7 +185,7 @@ class Transaction:
             self._discard(path)
             self.previous.restore(path)
         delete(self.folder / _JOURNAL)
-        tidy(self._root, journal["record_path"])
+        remove_unfinished(self._root, journal["record_path"])
         return bool(changed)
 
     def _discard(self, path: str) -> None:

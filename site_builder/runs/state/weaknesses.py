@@ -20,7 +20,7 @@ class Flaw(Enum):
     NO_RECORD = "no run record"  # Nothing says how a file was made.
     SELF_REPORTED = "self-reported"  # It was made elsewhere, and recorded afterwards.
     RERUN_DIFFERED = "a rerun differed"  # `verify --record` got other values.
-    RERUN_FAILED = "a rerun failed"  # It got none.
+    RERUN_FAILED = "a rerun failed"  # `verify --record` got no values.
     OLD_CACHE = "used an old cache"  # The run read a cache that other code or data made.
     PARTLY_TRACED = "partly traced"  # It started a program whose reads were not seen.
 
@@ -43,7 +43,7 @@ _REMEDIES = {
 
 
 class Weakness(NamedTuple):
-    """As text, a clause that names the source."""
+    """A flaw and where it arises. As text, a clause that a message can quote."""
 
     flaw: Flaw
     experiment: str = ""  # Where it arises. Empty for a file that no experiment makes.
@@ -54,12 +54,12 @@ class Weakness(NamedTuple):
 
     @property
     def remedy(self) -> str:
-        """Advice, where it is not plain from the flaw."""
+        """How to mend it, or "" where the flaw itself says so."""
         return _REMEDIES.get(self.flaw, "").format(experiment=self.experiment)
 
 
 def in_order(weaknesses: Iterable[Weakness]) -> list[Weakness]:
-    """Each once, as `Flaw` orders them."""
+    """Each weakness once, in the order of `Flaw`."""
     return sorted(set(weaknesses), key=lambda item: (list(Flaw).index(item.flaw), *item[1:]))
 
 
@@ -69,7 +69,7 @@ def own_weaknesses(
     record: Record | None,
     verification: Verification | None,
 ) -> set[Weakness]:
-    """All but staleness, and none that comes from another experiment."""
+    """The weaknesses that arise in this experiment, except staleness."""
     name, root = experiment.name, manifest.root
     if record is None:
         files = (file for path in experiment.outputs for file in files_under(root, path))
@@ -78,9 +78,8 @@ def own_weaknesses(
     if record.self_reported:
         found.add(Weakness(Flaw.SELF_REPORTED, name))
     if verification and not verification.matched:
-        found.add(
-            Weakness(Flaw.RERUN_FAILED if verification.failure else Flaw.RERUN_DIFFERED, name)
-        )
+        flaw = Flaw.RERUN_DIFFERED if verification.differed else Flaw.RERUN_FAILED
+        found.add(Weakness(flaw, name))
     if record.old_caches:
         found.add(Weakness(Flaw.OLD_CACHE, name, abridge(record.old_caches)))
     if record.unseen_programs:
@@ -91,14 +90,18 @@ def own_weaknesses(
 def _unowned_results(manifest: Manifest, record: Record) -> list[str]:
     """The files among the results that the run read, and that no experiment makes."""
     files: list[str] = []
+    skipped = (manifest.records_dir, *record.untraced)
     for key in record.dependencies.keys() - record.caches.keys():
         path = key.rstrip("/")
-        places = [folder for folder in manifest.results_dirs if within(folder, [path])]
         if within(path, manifest.results_dirs):
             places = [path]
+        else:  # A declared folder may hold whole folders of results.
+            places = [folder for folder in manifest.results_dirs if within(folder, [path])]
         for place in places:
-            skipped = (manifest.records_dir, *record.untraced)
-            files += files_under(manifest.root, place, without=skipped) if path != key else [place]
+            if key.endswith("/"):
+                files += files_under(manifest.root, place, without=skipped)
+            else:
+                files.append(place)
     return [
         file
         for file in files

@@ -2,5 +2,5 @@
 
 The modules that `hook` imports are loaded into the user's interpreter, which may be as old as
 Python 3.9 and may lack claimbook. So they use only the standard library and relative imports.
-They see every `open`, so they handle paths as plain strings.
+They run on every `open`, so for speed they handle paths as plain strings.
 """

@@ -16,7 +16,7 @@ _FETCHERS = (
     *("sklearn.datasets", "torchvision.datasets", "torch.hub", "keras.src.utils.file_utils"),
     *("tensorflow_datasets", "nltk.downloader", "matplotlib.font_manager", "torch._inductor"),
 )
-# Outside the root, libraries keep much of their own. A script saves there only through these.
+# Outside the root, a write is the script's own only if it goes through these libraries or none.
 _STORAGE = (
     *("numpy", "pandas", "scipy", "joblib", "numba", "torch", "cloudpickle", "dill", "diskcache"),
     *("pyarrow", "polars", "h5py", "safetensors"),
@@ -24,7 +24,7 @@ _STORAGE = (
 
 
 class Caller:
-    """`frame` raised the event. It is None when Python itself opens the script."""
+    """The stack of an audit event. `frame` raised it, and is None when Python opens the script."""
 
     def __init__(self, frame: FrameType | None, tracer: Tracer) -> None:
         self._frame, self._tracer = frame, tracer

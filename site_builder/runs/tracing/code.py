@@ -23,16 +23,16 @@ class CodeTracer:
         self._releases: dict[str, bool] = {}
 
     def opened(self, path: str, caller: Caller) -> None:
-        """Of a Python file or its bytecode."""
+        """Note that a Python file or its bytecode was opened."""
         if library_of(path) or not path.endswith(".pyc"):
             self.note(path, is_run=caller.reads_source())
         elif caller.is_importer() and self._is_own(source_of(path)):
-            # Cached bytecode hides the source, and Python takes it for current after an edit
-            # that keeps the file's size and second. Refused it, the import reads the source.
+            # Refuse cached bytecode, so that the import reads the source. Python would take the
+            # bytecode for current after an edit within the same second that keeps the size.
             raise FileNotFoundError(path)
 
     def note(self, path: str, *, is_run: bool) -> None:
-        """`is_run` is False for a file that is only read as text."""
+        """Note a file of code. `is_run` is False if it is only read as text."""
         if not (location := library_of(path)):
             self._tracer.source(path, EventKind.IMPORT if is_run else EventKind.QUOTE)
             self._is_own(path)
@@ -41,7 +41,7 @@ class CodeTracer:
             self._tracer.note(EventKind.LIBRARY, location, library_fingerprint(location))
 
     def _is_own(self, path: str) -> bool:
-        """If so, and it lies outside the root, it is noted as such."""
+        """Whether a file is the user's code. If it lies outside the root, this also notes it."""
         if not path.endswith(_CODE):
             return False
         if self._tracer.relative(path):

@@ -1,6 +1,6 @@
 """Making libraries that open files in native code raise audit events, as Python's `open` does.
 
-A name that an installed version lacks is passed over.
+An entry point that the installed version of a library lacks is skipped.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ def announce(action: str, args: Sequence[object], keywords: dict[str, object]) -
     if action == _BY_MODE:
         modes = [value for value in args[1:3] if isinstance(value, str) and value not in paths]
         mode = str(keywords.get("mode") or (modes or ["r"])[0])
-        action = WRITE if mode[:1] in "wx" else UPDATE if "a" in mode or "+" in mode else READ
+        action = _action_of(mode)
     for path in paths:
         if action == READ:
             _announce_read(path)
@@ -94,12 +94,18 @@ def announce(action: str, args: Sequence[object], keywords: dict[str, object]) -
             sys.audit(action, path)
 
 
+def _action_of(mode: str) -> str:
+    if mode.startswith(("w", "x")):
+        return WRITE
+    return UPDATE if "a" in mode or "+" in mode else READ
+
+
 def _announce_read(path: str) -> None:
-    """Of a file, a folder or a pattern. Walking the folders raises the events for listing them."""
+    """Announce the files of a path, folder or glob. Walking a folder also raises its listing."""
     from glob import glob
 
     path = os.path.expanduser(path.removeprefix("file://"))
-    is_pattern = re.search(r"[*?[]", path) and not os.path.exists(path)
+    is_pattern = any(wildcard in path for wildcard in "*?[") and not os.path.exists(path)
     if "://" not in path:
         for match in glob(path, recursive=True) if is_pattern else [path]:
             for file in files_below(match) if os.path.isdir(match) else [match]:
@@ -107,10 +113,12 @@ def _announce_read(path: str) -> None:
 
 
 def _announce_sql(text: str) -> None:
-    """Any word with an extension that names files is taken for a read, or after TO for a write."""
-    for verb, *forms in _SQL_WORD.findall(text) if "." in text else ():
-        word = "".join(forms)
-        if not re.search(r"\.[a-zA-Z]\w*$|/\*+$", word) or (forms[2] and verb):
+    """Announce the files that a query names: written after TO, attached after ATTACH, else read."""
+    if "." not in text:
+        return
+    for verb, single_quoted, double_quoted, bare in _SQL_WORD.findall(text):
+        word = single_quoted or double_quoted or bare
+        if not re.search(r"\.[a-zA-Z]\w*$|/\*+$", word) or (bare and verb):
             continue
         if verb.lower().startswith("to"):
             sys.audit(WRITE, word)
@@ -121,7 +129,7 @@ def _announce_sql(text: str) -> None:
 
 
 def _strings(value: object) -> list[str]:
-    """The text or path that an argument is, or those that it lists."""
+    """The strings and paths in an argument, which may be one of them or a list of them."""
     items = value if isinstance(value, (list, tuple)) else [value]
     if not items or not isinstance(items[0], (str, os.PathLike)):
         return []

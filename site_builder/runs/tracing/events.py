@@ -21,19 +21,19 @@ class EventKind(Enum):
     """What an event says about its subject."""
 
     START = "start"  # An observer started. The subject is its value.
-    RESUME = "resume"  # Of an attempt that was interrupted.
-    READ = "read"  # The detail is a fingerprint.
-    RECALL = "recall"  # A read of what may be a cache, where reads are not dependencies.
-    WRITE = "write"  # Nothing is left of what the file held.
-    FETCH = "fetch"  # A write of what was downloaded or unpacked, and not computed.
-    DELETE = "delete"  # It was deleted, or moved away.
-    LIST = "list"  # The detail is the names, joined by "/".
-    IMPORT = "import"  # A Python file was run,
-    QUOTE = "quote"  # or it was read as text, so that its comments may matter.
-    OUTSIDE = "outside"  # Code outside the root. The detail is a fingerprint.
+    RESUME = "resume"  # An interrupted attempt was resumed.
+    READ = "read"  # A file was read. The detail is its fingerprint.
+    RECALL = "recall"  # A possible cache was read, in a place whose files are no dependencies.
+    WRITE = "write"  # A file was made or overwritten whole.
+    FETCH = "fetch"  # A file was downloaded or unpacked, and not computed.
+    DELETE = "delete"  # A file was deleted or moved away.
+    LIST = "list"  # A folder was listed. The detail is its names, joined by "/".
+    IMPORT = "import"  # A Python file was run.
+    QUOTE = "quote"  # A Python file was read as text, so its comments may matter.
+    OUTSIDE = "outside"  # Code outside the root was used. The detail is its fingerprint.
     LIBRARY = "library"  # An installed package was imported. The detail is a fingerprint.
-    PROGRAM = "program"  # One was started that the hook cannot enter.
-    STRAY = "stray"  # Under `verify`, a change to this file of the real root.
+    PROGRAM = "program"  # A program was started that the hook cannot trace.
+    STRAY = "stray"  # Under `verify`, this file of the real root was changed.
     GPU = "gpu"  # PyTorch used the device of this name.
 
 
@@ -55,7 +55,7 @@ class Event(NamedTuple):
 
 
 class Log:
-    """One write per event, so that processes do not interleave and a kill loses nothing."""
+    """Appends events, each in one write, so that processes do not interleave or lose any."""
 
     def __init__(self, folder: str, observer: Observer) -> None:
         self._path, self._observer = os.path.join(folder, _FILE), observer
@@ -64,7 +64,7 @@ class Log:
     def add(
         self, kind: EventKind, subject: str, detail: str = "", when: float | None = None
     ) -> None:
-        """`when` is for an event that is logged late. By default it is now."""
+        """Log an event. `when` is its time, if that is not now."""
         if not self._is_open():
             self._open()
         line = json.dumps([when or time.time(), kind.value, subject, detail, self._observer])
@@ -78,7 +78,7 @@ class Log:
         self._status = os.fstat(self._descriptor)
 
     def _is_open(self) -> bool:
-        """A script may close every descriptor, and then get our number for a file of its own."""
+        """Whether the descriptor is still ours. A script may close it, and reuse its number."""
         try:
             return os.path.samestat(os.fstat(self._descriptor), self._status)
         except OSError:
@@ -86,7 +86,7 @@ class Log:
 
 
 def read_events(folder: str) -> list[Event]:
-    """In order of time, since system calls are logged a moment late."""
+    """All events in a folder's logs, sorted by time, since system calls are logged late."""
     events: list[Event] = []
     with suppress(FileNotFoundError):
         for name in sorted(os.listdir(folder)):

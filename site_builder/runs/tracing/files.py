@@ -1,4 +1,4 @@
-"""What can be told about a file from its name or at a glance."""
+"""Recognising kinds of file by their names, and fingerprinting files cheaply."""
 
 from __future__ import annotations
 
@@ -50,24 +50,27 @@ def is_memo(path: str) -> bool:
 
 
 def is_bookkeeping(path: str) -> bool:
-    """Whether it is the index of such a cache, or LMDB's table of readers."""
+    """Whether it is the index of a joblib or Numba cache, or LMDB's table of readers."""
     names = ("func_code.py", "lock.mdb")
     return path.endswith((".nbi", ".mdb-lock", ".lmdb-lock")) or os.path.basename(path) in names
 
 
 def database_of(path: str) -> str | None:
-    """The database that this would be a journal or lock of."""
+    """The path of the database, if this is named like its journal or lock. Otherwise None."""
     endings = (*WRITE_AHEAD_LOGS, "-shm", "-journal")
     return next((path.removesuffix(end) for end in endings if path.endswith(end)), None)
 
 
 def is_there(path: str) -> bool:
-    """Whether it is a file. Merely opening a database makes an empty log, which does not count."""
+    """Whether a file exists. A database's empty write-ahead log does not count."""
     return os.path.isfile(path) and not (path.endswith(WRITE_AHEAD_LOGS) and _is_empty(path))
 
 
 def fingerprint(path: str) -> str:
-    """Tells whether a file has changed on this machine, without reading a large one."""
+    """A value that changes when the file does: its hash, or for a large file its size and time.
+
+    It is ABSENT for a missing file, and empty for one that is unreadable or not regular.
+    """
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -85,7 +88,7 @@ def fingerprint(path: str) -> str:
 
 
 def source_of(bytecode: str) -> str:
-    """Empty unless the file is in a `__pycache__`."""
+    """The source of a file of bytecode, or "" unless that is in a `__pycache__`."""
     from importlib.util import source_from_cache
 
     try:
@@ -95,7 +98,7 @@ def source_of(bytecode: str) -> str:
 
 
 def library_of(path: str) -> str | None:
-    """The place of the installed package that holds a file."""
+    """The path of the installed package that holds a file, or None."""
     for folder in LIBRARY_FOLDERS:
         head, found, tail = path.partition(f"{os.sep}{folder}{os.sep}")
         if found:
@@ -105,7 +108,7 @@ def library_of(path: str) -> str | None:
 
 
 def library_fingerprint(location: str) -> str:
-    """Changes when the package at a place that `library_of` gave is upgraded."""
+    """A value that changes when the package at this `library_of` path is upgraded."""
     return fingerprint(os.path.join(location, "__init__.py")) + fingerprint(f"{location}.py")
 
 

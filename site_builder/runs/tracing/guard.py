@@ -1,8 +1,8 @@
 """Keeping a rerun's Python processes from changing the user's files.
 
-The root's stand-in links to whatever was too large to copy. Before a write would pass through
-such a link, the link gives way to a copy. A write that names the real root is refused. A file
-elsewhere is copied before it is replaced or deleted, so that `verify` can put it back.
+The workspace links to whatever was too large to copy. Before a write would pass through such a
+link, the link is replaced by a copy. A write to the real root is refused. A file elsewhere is
+backed up before it is overwritten or deleted, so that `verify` can restore it.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ class Guard:
             self._refuse_original(path)
 
     def open_database(self, path: str) -> None:
-        """Most are only read, and one that the recorded run read may be too large to copy."""
+        """Call before opening a database. An existing one is not copied, since it may be huge."""
         if self._is_sandboxed(path) and not os.path.exists(path):
             self.replace(path)
 
@@ -53,7 +53,7 @@ class Guard:
         paths = [path, *files_below(path)] if as_tree else [path]
         for file in map(os.path.realpath, paths):
             predates_run = os.path.isfile(file) and os.stat(file).st_ctime < scope.since
-            if predates_run and _below(file, scope.original) is None and not _is_tools(file):
+            if predates_run and _below(file, scope.original) is None and not _belongs_to_tool(file):
                 # Imported late, so that a run does not load these into every process.
                 from pathlib import Path
 
@@ -62,9 +62,9 @@ class Guard:
                 Backup(Path(scope.backup)).save(file)
 
     def redirect(self, path: str) -> str:
-        """The stand-in's version of a folder of the real root."""
+        """The workspace's version of a folder in the real root. Other paths stay as they are."""
         name = _below(path, self._scope.original)
-        if name is None or _is_tools(name) or is_environment(self._top(name)):
+        if name is None or _belongs_to_tool(name) or is_environment(self._top(name)):
             return path
         return os.path.join(self._scope.root, name).rstrip(os.sep)
 
@@ -73,13 +73,13 @@ class Guard:
 
     def _is_sandboxed(self, path: str) -> bool:
         name = _below(path, self._scope.sandbox)
-        return name is not None and not _is_tools(name)
+        return name is not None and not _belongs_to_tool(name)
 
     def _refuse_original(self, path: str) -> None:
         if not (path and self._scope.original):
             return
         name = _below(os.path.realpath(path), self._scope.original)
-        if name and not _is_tools(name) and not is_environment(self._top(name)):
+        if name and not _belongs_to_tool(name) and not is_environment(self._top(name)):
             message = (
                 "claimbook verify changes none of your files. "
                 "Build this path from the working directory or __file__"
@@ -93,12 +93,13 @@ class Guard:
         self._unshare(os.path.dirname(folder))
         if is_link(folder) and os.path.isdir(folder):
             target = os.path.realpath(folder)
-            if _below(target, self._scope.sandbox) is None:  # Else the rerun made the link itself.
+            # A link that leads into the sandbox is one that the rerun made itself.
+            if _below(target, self._scope.sandbox) is None:
                 _spread(folder, target)
 
 
 def _spread(folder: str, target: str) -> None:
-    """Other workers may be doing the same at this moment."""
+    """Replace a link by a folder of links to its entries. Other workers may be doing the same."""
     try:
         os.unlink(folder)
     except OSError:  # Which error a real folder gives depends on the system.
@@ -121,11 +122,12 @@ def _copy_in_place(file: str, *, keeps_content: bool) -> None:
 
 
 def _below(path: str, folder: str) -> str | None:
+    """The path relative to the folder, or None if it lies outside."""
     prefix = os.path.join(folder, "")
     if not folder or not folded(os.path.join(path, "")).startswith(folded(prefix)):
         return None
     return os.sep.join(path.split(os.sep)[prefix.count(os.sep) :])
 
 
-def _is_tools(name: str) -> bool:
+def _belongs_to_tool(name: str) -> bool:
     return any(is_clutter(part) and part != ".cache" for part in name.split(os.sep))

@@ -20,12 +20,12 @@ from .guard import Guard
 from .scope import TraceScope, read_scope
 from .tracer import Tracer
 
-# Opening these always fails. That is how the hook speaks to the observer of system calls.
+# The hook signals to the listener by opening these paths, which always fails but shows in strace.
 HOOKED, IMPORT_LISTING = "/dev/null/hooked", "/dev/null/import-listing"
 
 
 class Hook:
-    """Each `_on_` method takes the arguments of an audit event."""
+    """Turns audit events into trace events. Each `_on_` method takes one event's arguments."""
 
     def __init__(self, scope: TraceScope, log: Log) -> None:
         self.tracer = Tracer(scope, log.add)
@@ -91,7 +91,7 @@ class Hook:
         self._on_open(target, "w", os.O_WRONLY | os.O_TRUNC)
 
     def _on_load(self, target: object) -> None:
-        """Of an extension module or a shared library."""
+        """An extension module or a shared library is loaded."""
         if (path := _absolute(target)) and os.path.isfile(path):
             self._code.note(path, is_run=True)
             self.tracer.read(path)
@@ -172,7 +172,7 @@ class Hook:
 
 
 def _absolute(target: object, folder: int | None = None) -> str:
-    """Empty for a descriptor, or for a path that starts at the descriptor `folder`."""
+    """The absolute path, or "" for a descriptor or a path relative to the descriptor `folder`."""
     if not isinstance(target, (str, bytes, os.PathLike)) or folder not in (None, -1):
         return ""
     try:
@@ -203,7 +203,7 @@ def install() -> None:
             hook.observe(event, args, sys._getframe().f_back)
 
     log.add(EventKind.START, Observer.PYTHON)
-    if scope.original:  # An editable install of the logbook's own code must lead to the stand-in.
+    if scope.original:  # An editable install of the logbook's own code must lead to the workspace.
         sys.path[:] = map(Guard(scope).redirect, sys.path)
     _signal(HOOKED)
     sys.addaudithook(on_event)

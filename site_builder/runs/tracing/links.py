@@ -57,10 +57,10 @@ def _junction(folder: str, place: str) -> bool:
 
 
 def _hard_link(file: str, place: str) -> bool:
-    """Some files are better copied.
+    """Try to make a hard link. Returns False where a copy is safer.
 
-    Deleting a read-only link would make the file itself writable, and a database would take in
-    the copy of its log.
+    Deleting a read-only link would make the file itself writable. A linked database would merge
+    the copy of its write-ahead log into the original.
     """
     has_log = any(os.path.exists(file + ending) for ending in WRITE_AHEAD_LOGS)
     if os.stat(file).st_mode & stat.S_IWRITE and not has_log:

@@ -22,7 +22,7 @@ from site_builder.runs.tracing.scope import TraceScope
 from site_builder.runs.tracing.strace import Call, parse
 from site_builder.runs.tracing.tracer import Tracer
 
-_OVERTAKEN = "overtaken"  # No file has this fingerprint.
+_CHANGED_SINCE = "overtaken"  # The fingerprint of a file that changed after it was read.
 _IMPORT = re.compile(rb'/site-packages/[^"]*", O_')
 _SCRIPTS = (".sh", ".bash", ".r", ".jl", ".m", ".pl", ".awk", ".do", ".js", ".sql", ".stan")
 _SYSTEM = (
@@ -32,7 +32,7 @@ _SYSTEM = (
 
 
 class _LateTracer(Tracer):
-    """Learns of a call a moment after it was made, when the file may have changed."""
+    """A tracer for calls that are reported late. `time` is when the current call was made."""
 
     time = 0.0
 
@@ -43,18 +43,20 @@ class _LateTracer(Tracer):
         with suppress(OSError):
             if not found or os.stat(path).st_ctime <= self.time:
                 return found
-        return _OVERTAKEN
+        return _CHANGED_SINCE
 
     def _names(self, folder: str) -> list[str]:
         place, names = os.path.join(self.scope.root, folder), super()._names(folder)
         with suppress(OSError):
             if os.stat(place).st_mtime > self.time:
-                return [name for name in names if _born(os.path.join(place, name)) <= self.time]
+                return [
+                    name for name in names if _creation_time(os.path.join(place, name)) <= self.time
+                ]
         return names
 
 
 class Listener:
-    """Feed it what strace prints, then close it."""
+    """Turns strace's output into trace events. Call `feed` with that output, then `close`."""
 
     def __init__(self, scope: TraceScope, folder: str) -> None:
         self._log = Log(folder, Observer.SYSTEM_CALLS)
@@ -133,7 +135,7 @@ class Listener:
         elif b"O_DIRECTORY" in flags or b"O_PATH" in flags:
             return
         elif call.failed:
-            # The loader tries the working directory for each library, if its path has a gap.
+            # Given an empty entry in its search path, the dynamic loader tries this directory.
             if b"ENOENT" in call.result and b"O_RDONLY" in flags and ".so" not in path:
                 tracer.miss(path)
         elif b"O_RDONLY" in flags and _is_users_script(path) and not tracer.relative(path):
@@ -163,7 +165,11 @@ class Listener:
             self._tracer.write(path, EventKind.FETCH if is_fetched else EventKind.WRITE)
 
     def _is_watched(self, call: Call, path: str) -> bool:
-        """Outside the root, for a script's cache. Only the hook can tell that from a library's."""
+        """Whether to trace this file: any in the root, and outside it a possible cache.
+
+        Outside the root, Python's files are left to the hook, which can tell a script's from a
+        library's.
+        """
         if self._tracer.relative(path):
             return True
         program = self._program.get(call.thread)
@@ -200,14 +206,14 @@ class Listener:
         self._hooked.discard(thread)
 
     def _absolute(self, thread: int, path: str) -> str:
-        """A process that has opened nothing yet is most likely where the last one was."""
+        """Resolve a path. A thread whose directory is unknown is taken to be in the latest one."""
         return os.path.normpath(os.path.join(self._cwd.get(thread, self._latest_cwd), path))
 
     def _is_created(self, path: str, flags: bytes) -> bool:
         if b"O_CREAT" not in flags:
             return False
         is_gone = not os.path.exists(path)
-        return b"O_EXCL" in flags or is_gone or _born(path) > self._tracer.scope.since
+        return b"O_EXCL" in flags or is_gone or _creation_time(path) > self._tracer.scope.since
 
 
 def _is_change(call: Call) -> bool:
@@ -217,7 +223,7 @@ def _is_change(call: Call) -> bool:
 
 
 def _is_users_program(path: str) -> bool:
-    """One that was built or written in place, as against one that was installed."""
+    """Whether the user built or wrote this program, as opposed to installing it."""
     if path.startswith(_SYSTEM) or programs.is_python(path):
         return False
     is_helper = any(part in path for part in ("/.", "/lib/", "/libexec/", "/share/"))
@@ -225,15 +231,15 @@ def _is_users_program(path: str) -> bool:
 
 
 def _is_users_script(path: str) -> bool:
-    """Languages keep their own libraries in hidden folders, or under `lib` or `share`."""
+    """Whether it is a script outside the hidden, `share` and `lib/R` folders of libraries."""
     folders = path.split("/")[:-1]
     is_installed = any(name.startswith(".") or name == "share" for name in folders)
     return path.lower().endswith(_SCRIPTS) and not is_installed and "/lib/R/" not in path
 
 
-def _born(path: str) -> float:
+def _creation_time(path: str) -> float:
     """When a file was made, or 0 if the system does not say. `os.stat` lacks this on Linux."""
-    at_cwd, birth_time, offset = -100, 0x800, 80
+    at_cwd, birth_time, offset = -100, 0x800, 80  # AT_FDCWD, STATX_BTIME, and where stx_btime is.
     status = ctypes.create_string_buffer(256)
     statx = getattr(ctypes.CDLL(None), "statx", None)
     if statx is None or statx(at_cwd, os.fsencode(path), 0, birth_time, status):

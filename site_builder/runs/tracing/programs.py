@@ -21,18 +21,18 @@ HARMLESS = frozenset(
 )
 # What these write was not computed by the run.
 FETCHERS = frozenset(("curl", "wget", "aria2c", "rsync", "scp", "tar", "unzip", "gunzip", "7z"))
-# These have the work done by processes that are not their own, so no observer sees it.
+# These hand the work to a server or another machine, where no observer sees it.
 REMOTE = frozenset(("ssh", "docker", "kubectl", "sbatch", "srun", "qsub", "bsub"))
 
 
 def name_of(program: str) -> str:
     """A program's name without its folder, and on Windows in lower case and without `.exe`."""
-    name = re.split(r"[/\\]", program)[-1]
+    name = program.replace("\\", "/").rpartition("/")[2]
     return name[:-4].lower() if name.lower().endswith(".exe") else name
 
 
 def words_of(line: str) -> list[str]:
-    """Split a command line, which is all that Windows tells of a new process."""
+    """Split a command line into words. On Windows, the audit event gives only the whole line."""
     return [word.replace('"', "") for word in re.findall(r'(?:"[^"]*"|\S)+', line)]
 
 
@@ -52,7 +52,7 @@ def unseen(words: Sequence[str], env: Mapping[str, str], cwd: str = "") -> str |
     if name == "cmd":
         line = " ".join(args[1:])
         inner = line.split() if args[:1] == ["/c"] and _is_one_command(line) else []
-        # One that is not found is built in, as are `type` and `copy`, which read files too.
+        # A command that is not on PATH is built in, like `type` and `copy`, and may read files.
         is_known = inner and (inner[0] in HARMLESS or which(inner[0], path=env.get("PATH")))
         return unseen(inner, env, cwd) if is_known else name
     if name == "powershell" and args[-1:] == ["Win32_Processor).NumberOfCores"]:
@@ -67,6 +67,7 @@ def unseen(words: Sequence[str], env: Mapping[str, str], cwd: str = "") -> str |
 
 
 def _is_one_command(line: str) -> bool:
+    """Whether a shell's line is one program with plain arguments: no pipe, quote or variable."""
     return bool(re.fullmatch(r"\s*[\w./-]+( [\w ./:=,%+-]*)?", line))
 
 

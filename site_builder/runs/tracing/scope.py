@@ -18,7 +18,7 @@ _STUDIED = ("gate", "knockoffs")
 class TraceScope(NamedTuple):
     """What every process of a run is told about the files to watch."""
 
-    root: str  # Absolute. Under `verify`, the stand-in.
+    root: str  # Absolute. Under `verify`, the workspace.
     skipped: tuple[str, ...]  # Relative paths, each with a trailing slash.
     since: float = 0  # When the run began.
     links: tuple[tuple[str, str], ...] = ()  # Where each link leads, and its own relative path.
@@ -35,7 +35,7 @@ class TraceScope(NamedTuple):
         return not any(map(is_clutter, path.split("/")))
 
     def names(self, folder: str) -> list[str]:
-        """What a folder holds, less the things that are never dependencies."""
+        """The names in a folder, without those that are never dependencies."""
         prefix = "" if folder == "." else f"{folder}/"
         try:
             with os.scandir(os.path.join(self.root, folder)) as entries:
@@ -46,7 +46,7 @@ class TraceScope(NamedTuple):
 
 
 def own_library(root: str) -> list[str]:
-    """In claimbook's own repository: its code, less the methods that its studies are about."""
+    """The paths to skip if the root is claimbook's repository: all code but the studied methods."""
     api = os.path.join(root, "claimbook")
     if not (os.path.isdir(api) and os.path.isdir(os.path.join(root, "site_builder", "runs"))):
         return []

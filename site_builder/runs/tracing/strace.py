@@ -36,8 +36,8 @@ class Call(NamedTuple):
     name: str  # Empty when the thread ends.
     paths: list[str]  # Relative only if strace could not tell the folder.
     cwd: str | None  # If the call shows it.
-    arguments: bytes  # As strace prints them,
-    result: bytes  # and what follows its "=".
+    arguments: bytes  # As strace prints them.
+    result: bytes  # What strace prints after "=".
 
     @property
     def failed(self) -> bool:
@@ -46,7 +46,7 @@ class Call(NamedTuple):
 
 @cache
 def is_usable() -> bool:
-    """Containers and shared machines may forbid it, and old versions lack the options."""
+    """Whether strace works here. Containers may forbid it, and old versions lack the options."""
     if sys.platform != "linux" or os.environ.get(SWITCH) == "0" or not shutil.which("strace"):
         return False
     trial = [*prefix("/dev/stderr"), sys.executable, "-I", "-S", "-c", ""]
@@ -54,7 +54,7 @@ def is_usable() -> bool:
         done = subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return False
-    # Without seccomp, which it would complain of, it stops at every call.
+    # strace warns if it cannot use seccomp, and then stops at every call, which is too slow.
     return not done.returncode and b"execve(" in done.stderr and b"seccomp" not in done.stderr
 
 
@@ -64,7 +64,7 @@ def prefix(log: str) -> list[str]:
 
 
 def parse(line: bytes) -> Call | None:
-    """None for a line that tells of neither a call nor an end."""
+    """The call or thread's end that a line reports, or None for any other line."""
     if not (found := _LINE.fullmatch(line)):
         return None
     thread, time, name, arguments, result = found.groups(b"")

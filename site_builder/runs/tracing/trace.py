@@ -17,19 +17,19 @@ _OF_NO_FILE = (EventKind.START, EventKind.RESUME, EventKind.PROGRAM, EventKind.G
 
 @dataclass
 class Trace:
-    """Files that the run made for itself before it read them are scratch, not dependencies."""
+    """What a run read and wrote. A file that it wrote before reading it is no dependency."""
 
     scope: TraceScope
     observers: set[Observer] = field(default_factory=set)  # Those that started.
     reads: dict[str, set[str]] = field(default_factory=dict)  # Each version that was seen.
-    recalled: set[str] = field(default_factory=set)  # Reads that are no dependencies.
-    written: set[str] = field(default_factory=set)  # Computed, and not from an earlier version.
+    recalled: set[str] = field(default_factory=set)  # Possible caches, which are no dependencies.
+    written: set[str] = field(default_factory=set)  # Made without reading an earlier version.
     fetched: set[str] = field(default_factory=set)  # Downloaded or unpacked.
     listings: dict[str, set[str]] = field(default_factory=dict)  # Each listed folder's names.
     outside: dict[str, set[str]] = field(default_factory=dict)  # Code, by its absolute path.
     quoted: set[str] = field(default_factory=set)  # Python files that were read as text.
     libraries: dict[str, str] = field(default_factory=dict)  # Fingerprints, by each one's place.
-    programs: set[str] = field(default_factory=set)  # Those whose reads nobody saw.
+    programs: set[str] = field(default_factory=set)  # Programs whose reads were not traced.
     strays: set[str] = field(default_factory=set)  # What a rerun changed in the real root.
     gpus: set[str] = field(default_factory=set)  # Their models' names.
 
@@ -60,7 +60,7 @@ class Trace:
 def read_trace(folder: Path, scope: TraceScope) -> Trace:
     """Sum up the logs in an attempt's folder. Without any, the trace is empty."""
     trace = Trace(scope)
-    events = _respelt(_without_echoes(read_events(str(folder))), scope)
+    events = _respelt(_without_duplicates(read_events(str(folder))), scope)
     named: defaultdict[EventKind, set[str]] = defaultdict(set)
     scratch: set[str] = set()
     for _, kind, subject, detail, _ in events:
@@ -95,15 +95,23 @@ def read_trace(folder: Path, scope: TraceScope) -> Trace:
     return trace
 
 
-def _without_echoes(events: list[Event]) -> list[Event]:
-    """Drop the system calls behind what the hook reported, which knew the file as it then was."""
-    same = {EventKind.IMPORT: EventKind.QUOTE}
-    known = {(same.get(e.kind, e.kind), e.subject) for e in events if e.observer == Observer.PYTHON}
-    return [e for e in events if e.observer == Observer.PYTHON or (e.kind, e.subject) not in known]
+def _without_duplicates(events: list[Event]) -> list[Event]:
+    """Drop each system call that the hook reported too, since the hook saw the file in time."""
+    hooked = {
+        # To strace, an import looks like reading the file as text.
+        (EventKind.QUOTE if event.kind is EventKind.IMPORT else event.kind, event.subject)
+        for event in events
+        if event.observer is Observer.PYTHON
+    }
+    return [
+        event
+        for event in events
+        if event.observer is Observer.PYTHON or (event.kind, event.subject) not in hooked
+    ]
 
 
 def _respelt(events: list[Event], scope: TraceScope) -> Iterator[Event]:
-    """A script that opens `Data/a.csv` on macOS or Windows may have read `data/a.csv`."""
+    """Spell each path as the disk does. On macOS, opening `Data/a.csv` reads `data/a.csv`."""
     spelling = Spelling(scope.root)
     for event in events:
         path = event.subject if event.kind in _OF_NO_FILE else spelling.stored(event.subject)
@@ -116,6 +124,8 @@ def _respelt(events: list[Event], scope: TraceScope) -> Iterator[Event]:
 
 
 def _forget_own_changes(trace: Trace, touched: set[str], deleted: set[str]) -> None:
+    """Keep the files that the run itself made or deleted from making its record stale."""
+
     def exists(path: str) -> bool:
         return Path(trace.scope.root, path).exists()
 
@@ -127,7 +137,9 @@ def _forget_own_changes(trace: Trace, touched: set[str], deleted: set[str]) -> N
     # Deleting a tree opens its folders as files are opened, and the run may make them again.
     root = Path(trace.scope.root)
     discarded = {path for path in trace.reads if is_deleted(path) and not (root / path).is_file()}
-    trace.recalled |= {path for path in discarded if trace.reads.pop(path) != {ABSENT}}
+    for path in discarded:
+        if trace.reads.pop(path) != {ABSENT}:
+            trace.recalled.add(path)
     trace.listings = {at: names for at, names in trace.listings.items() if not is_deleted(at)}
     for path in filter(trace.scope.covers, touched):
         folder, name = posixpath.split(path)

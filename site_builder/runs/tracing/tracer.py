@@ -53,7 +53,7 @@ class Tracer:
         self._installed = tuple(map(folded, self._foreign + _NEVER_CODE))
         self._links = [(os.path.join(target, ""), f"{link}/") for target, link in scope.links]
         self._cache_folders = frozenset(scope.cache_folders)
-        self._apart: dict[str, bool] = {}
+        self._apart: dict[str, bool] = {}  # The answers of `_is_in_environment_or_site`.
         self._aliases: dict[str, str] = {}
         self._outside: set[str] = set()
         self._seen: set[object] = set()
@@ -64,7 +64,7 @@ class Tracer:
             self._emit(kind, subject, detail)
 
     def read(self, path: str) -> None:
-        """The file may be absent, and its coming is then a change."""
+        """Note a read. If the file is absent, its later appearance makes the run stale."""
         subject = self.relative(path) or path
         if is_bookkeeping(subject) or (_is_journal(path) and not path.endswith(WRITE_AHEAD_LOGS)):
             return
@@ -83,7 +83,7 @@ class Tracer:
             self._emit(EventKind.READ, subject, found)
 
     def miss(self, path: str) -> None:
-        """The file was absent at the time, whatever it is now."""
+        """Note that a file was absent when the run looked for it, even if it exists now."""
         if (subject := self._covered(path)) and not path.endswith(("-shm", "-journal")):
             self.note(EventKind.READ, subject, ABSENT)
 
@@ -101,11 +101,15 @@ class Tracer:
     def listing(self, path: str) -> None:
         """Note a folder's names, the first time that it is listed."""
         subject = self._covered(os.path.join(path, ""))
-        if subject and self._is_new((EventKind.LIST, subject)) and not self._is_apart(path):
+        if (
+            subject
+            and self._is_new((EventKind.LIST, subject))
+            and not self._is_in_environment_or_site(path)
+        ):
             self._emit(EventKind.LIST, subject, "/".join(self._names(subject)))
 
     def source(self, path: str, kind: EventKind) -> None:
-        """How a Python file was used, even in a folder whose reads are not traced."""
+        """Note whether a Python file was run or read as text, even in an untraced folder."""
         if path.endswith(".py") and (subject := self.relative(path)):
             self.note(kind, subject)
 
@@ -119,7 +123,7 @@ class Tracer:
         except OSError:
             return False
         # PyTorch keeps the code that it compiled in an earlier run.
-        if "torchinductor" in path or self._is_apart(os.path.dirname(path)):
+        if "torchinductor" in path or self._is_in_environment_or_site(os.path.dirname(path)):
             return False
         if not is_generated or path in self._outside:
             self._outside.add(path)
@@ -134,7 +138,7 @@ class Tracer:
         for prefix, name in ((self._prefix, ""), *self._links):
             if folder.startswith(prefix):
                 relative = (name + folder[len(prefix) :])[:-1].replace(os.sep, "/") or "."
-                return None if self._is_apart(os.path.dirname(path)) else relative
+                return None if self._is_in_environment_or_site(os.path.dirname(path)) else relative
         if alias := self._alias_above(os.path.dirname(path)):
             return self.relative(self._prefix + path[len(alias) :].lstrip(os.sep))
         return None
@@ -147,7 +151,8 @@ class Tracer:
         if folder not in self._aliases:
             parent = os.path.dirname(folder)
             above = self._alias_above(parent) if parent != folder else ""
-            self._aliases[folder] = above or folder * _is_same(folder, self.scope.root)
+            is_root = not above and _is_same(folder, self.scope.root)
+            self._aliases[folder] = folder if is_root else above
         return self._aliases[folder]
 
     def _fingerprint(self, path: str) -> str:
@@ -165,13 +170,13 @@ class Tracer:
         is_tools = any(is_clutter(part) and part not in _CACHE_FOLDERS for part in folders)
         return not (is_tools or ".pyc" in name or subject.startswith(self._foreign))
 
-    def _is_apart(self, folder: str) -> bool:
+    def _is_in_environment_or_site(self, folder: str) -> bool:
         """Whether a folder lies in a Python environment or a built site."""
         if folder not in self._apart:
             parent = os.path.dirname(folder)
             holds_root = parent == folder or self._prefix.startswith(os.path.join(folder, ""))
             self._apart[folder] = not holds_root and (
-                is_environment(folder) or is_site(folder) or self._is_apart(parent)
+                is_environment(folder) or is_site(folder) or self._is_in_environment_or_site(parent)
             )
         return self._apart[folder]
 

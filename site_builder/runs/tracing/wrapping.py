@@ -24,7 +24,11 @@ def _announcing(function: Callable[..., Any], action: str) -> Callable[..., Any]
 
 
 def _stand_in(original: type, action: str) -> Any:
-    """For a native class that cannot be altered. It makes and recognises the original's objects."""
+    """A proxy for a native class that cannot be patched.
+
+    Calling it announces the files and makes an instance of the original. Subclassing it,
+    `isinstance` and `issubclass` behave as for the original.
+    """
     call = _announcing(original, action)
 
     class Meta(type):
@@ -69,7 +73,7 @@ def _wrap_one(owner: Any, name: str, action: str) -> None:
 
 
 class _Finder:
-    """Finds nothing itself, but has a known module wrapped once it has been executed."""
+    """An import hook that lets the other finders find a listed module, and wraps it once loaded."""
 
     def find_spec(self, name: str, *args: Any, **keywords: Any) -> ModuleSpec | None:
         if name not in ENTRY_POINTS:
