@@ -44,8 +44,8 @@ COMMANDS = [
 def main(argv: Sequence[str] | None = None, more: Sequence[Command] = ()) -> int:
     """Run a command and return its exit code. `more` are commands from outside the generator."""
     argv = sys.argv[1:] if argv is None else argv
-    # Importing pandas, SciPy and MkDocs makes many objects and no garbage. Looking for some, as
-    # they load and again at exit, takes an eighth of a short command's time.
+    # Importing pandas, SciPy and MkDocs makes many objects and no garbage. Collecting as they
+    # load, and again at exit, would take an eighth of a short command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,4 +1,4 @@
-"""`claimbook check`"""
+"""`claimbook check`: build the site in memory, and fail on any warning."""
 
 import argparse
 

@@ -14,6 +14,7 @@ from site_builder.logbook.checks.indecision import why_text
 from site_builder.logbook.claims.official import claim_named
 from site_builder.logbook.claims.template import read_claim_template
 from site_builder.paths import find_root
+from site_builder.phrases import and_more
 from site_builder.project.manifest import load_manifest
 from site_builder.results.basis import NOTHING
 from site_builder.results.folder import NotRun
@@ -60,7 +61,7 @@ def main(args: argparse.Namespace) -> Exit:
 
 
 def _data(value: Any) -> Any:
-    """The value as strict JSON takes it, with None for NaN. An estimate always has `n`."""
+    """The value for strict JSON, with None in place of NaN. An estimate always has `n`."""
     if isinstance(value, Mapping):
         fields = {str(key): _data(item) for key, item in value.items()}
         return fields | {"n": fields.get("n")} if isinstance(value, TracedEstimate) else fields
@@ -73,7 +74,7 @@ def _text(value: Any) -> str:
     if is_truth(value):
         return "undecided" if basis_of(value).doubts else str(value).lower()
     if is_estimate(value):
-        return show(value) + f", n = {value.get('n')}" * ("n" in value)
+        return f"{show(value)}, n = {value['n']}" if "n" in value else str(show(value))
     if isinstance(value, Mapping) or (is_list(value) and value and not _is_scalar(value[0])):
         value = table(value)
     if not isinstance(value, PrintedTable):
@@ -87,8 +88,9 @@ def _text(value: Any) -> str:
         ).rstrip()
         for cells in lines
     ]
-    more = value.total_rows - len(value.rows)
-    return "\n".join(aligned + [f"… and {more:,} more rows"] * (more > 0))
+    if value.total_rows > len(value.rows):
+        aligned.append(f"… {and_more(value.total_rows - len(value.rows), 'row')}")
+    return "\n".join(aligned)
 
 
 def _is_scalar(value: object) -> bool:

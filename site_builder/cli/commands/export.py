@@ -6,6 +6,7 @@ from pathlib import Path
 from site_builder.errors import ClaimbookError, Exit, Problems
 from site_builder.logbook.loading import Logbook
 from site_builder.paths import find_root
+from site_builder.phrases import counted
 from site_builder.project.atomic import write_atomically
 from site_builder.project.site_config import read_config
 from site_builder.publish.destination import Destination
@@ -85,5 +86,6 @@ def main(args: argparse.Namespace) -> Exit:
     if metadata:
         write_atomically(destination.folder / METADATA, metadata)
     logbook.remarks.print()
-    print(f"Wrote {len(contents) + has_metadata} files to {destination.folder}")
+    written = len(contents) + 1 if has_metadata else len(contents)
+    print(f"Wrote {counted(written, 'file')} to {destination.folder}")
     return Exit.OK

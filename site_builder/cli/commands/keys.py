@@ -1,4 +1,4 @@
-"""`claimbook keys`"""
+"""`claimbook keys`: list the results as the expressions that read them."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ from typing import Any
 
 from site_builder.errors import ClaimbookError, Exit
 from site_builder.paths import find_root
+from site_builder.phrases import counted
 from site_builder.project.manifest import load_manifest
 from site_builder.results.basis import accessor
 from site_builder.results.folder import Folder, NotRun, ResultFiles
@@ -58,7 +59,7 @@ class _KeyListing:
             isinstance(item, Table | Mapping) for item in value[:1000]
         ):
             if key.startswith(self.prefix):
-                yield f"{key}  # {len(value)} rows"
+                yield f"{key}  # {counted(len(value), 'row')}"
             asked = self.every_row or self.prefix.startswith(f"{key}[")
             yield from self._children(key, value, list(range(len(value) if asked else 1)))
         elif key.startswith(self.prefix):
@@ -80,5 +81,5 @@ class _KeyListing:
 
 def _preview(value: Any) -> str:
     if is_list(value) and len(value) > 6:
-        return f"{_preview(value[:5])[:-1]}, …]  # {len(value)} values"
+        return f"{_preview(value[:5])[:-1]}, …]  # {counted(len(value), 'value')}"
     return textwrap.shorten(json.dumps(plain(value), ensure_ascii=False), 160, placeholder=" …")

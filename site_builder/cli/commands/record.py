@@ -12,7 +12,7 @@ from site_builder.runs.running.self_report import self_report
 from site_builder.runs.state import recover
 from site_builder.runs.state.inspector import Inspector
 from site_builder.runs.state.record import save
-from site_builder.runs.state.status import State, own_status
+from site_builder.runs.state.status import State, Status, own_status
 from site_builder.runs.state.transaction import Transaction
 
 
@@ -47,21 +47,27 @@ def main(args: argparse.Namespace) -> Exit:
     inspector = Inspector(manifest)
     for experiment in selected:
         with Transaction(manifest, experiment.name).locked():
-            status = own_status(inspector, experiment)
-            if status.state is State.FRESH and status.record and not status.record.self_reported:
-                print(f"{experiment.name}: fresh already, so the record of its run is kept")
-                continue
-            if status.record and not status.record.self_reported and refresh(inspector, status):
-                continue
-            record = self_report(inspector, status, hardware=args.hardware, seconds=args.seconds)
-            path = manifest.record_path(experiment.name)
-            save(manifest.root, path, record)
-            print(f"{experiment.name}: recorded in {path}, marked self-reported")
-            before = status.record.dependencies if status.record else {}
-            covered = {key.rstrip("/") for key in record.dependencies}
-            if lost := [key for key in before if not within(key, covered)]:
-                print(f"  It no longer covers {abridge(lost)}. List in 'inputs' any still read.")
-            elif not record.dependencies:
-                print("  List its notebook and data in 'inputs', so that a change makes it stale.")
+            _record(inspector, own_status(inspector, experiment), args)
     inspector.hasher.save()
     return Exit.OK
+
+
+def _record(inspector: Inspector, status: Status, args: argparse.Namespace) -> None:
+    """Write a self-reported record, unless that of a real run still holds."""
+    name = status.experiment.name
+    if status.record and not status.record.self_reported:
+        if status.state is State.FRESH:
+            print(f"{name}: fresh already, so the record of its run is kept")
+            return
+        if refresh(inspector, status):
+            return
+    record = self_report(inspector, status, hardware=args.hardware, seconds=args.seconds)
+    path = inspector.manifest.record_path(name)
+    save(inspector.root, path, record)
+    print(f"{name}: recorded in {path}, marked self-reported")
+    before = status.record.dependencies if status.record else {}
+    covered = {key.rstrip("/") for key in record.dependencies}
+    if lost := [key for key in before if not within(key, covered)]:
+        print(f"  It no longer covers {abridge(lost)}. List in 'inputs' any still read.")
+    elif not record.dependencies:
+        print("  List its notebook and data in 'inputs', so that a change makes it stale.")

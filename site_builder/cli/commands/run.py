@@ -40,9 +40,7 @@ def main(args: argparse.Namespace) -> Exit:
     for name in stale:
         print(f"{name}: still stale; {statuses[name].reason}")
     counts = Counter(session.outcomes.values())
-    print(
-        ", ".join(f"{counts[kind]} {kind.name.lower()}" for kind in RunOutcome if counts[kind])
-        + "."
-    )
+    summary = (f"{counts[kind]} {kind.name.lower()}" for kind in RunOutcome if counts[kind])
+    print(f"{', '.join(summary)}.")
     session.problems.raise_any()
     return Exit.FINDING if stale or counts[RunOutcome.FAILED] else Exit.OK

@@ -1,4 +1,4 @@
-"""`claimbook status`"""
+"""`claimbook status`: print each claim's verdict and each experiment's state."""
 
 import argparse
 import json
@@ -53,7 +53,7 @@ def _claim(item: Assessment) -> list[_Cell]:
 
 
 def _deciding_number(item: Assessment) -> _Cell:
-    """The one on the first screen of the claim's page, against its bound."""
+    """The number on the first screen of the claim's page, with its bound."""
     check = item.deciding
     if not (check and (row := check.leading)) or row.value is None:
         return "", None
@@ -83,7 +83,7 @@ def _remarks(status: Status) -> str:
 
 
 def _print_table(title: str, rows: list[list[_Cell]]) -> None:
-    """In colour on a terminal, unless NO_COLOR is set."""
+    """Print aligned columns. They are coloured on a terminal, unless NO_COLOR is set."""
     print(title if rows else f"{title}: none")
     widths = [max(len(text) for text, _ in column) for column in zip(*rows, strict=True)]
     for row in rows:

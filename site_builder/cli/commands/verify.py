@@ -4,12 +4,13 @@ import argparse
 import json
 import sys
 from collections import Counter
+from enum import Enum
 from pathlib import Path
 
 from site_builder.cli import run_options
 from site_builder.errors import ClaimbookError, Exit, Problems
 from site_builder.paths import find_root
-from site_builder.phrases import abridge
+from site_builder.phrases import abridge, and_more
 from site_builder.project.formats import is_result
 from site_builder.project.manifest import load_manifest
 from site_builder.runs.running.execution import Resources, RunFailed
@@ -21,6 +22,15 @@ from site_builder.runs.state.status import State, Status, own_status, survey
 from site_builder.runs.state.transaction import Transaction
 
 _SHOWN = 30
+
+
+class VerifyOutcome(Enum):
+    """What came of verifying one experiment. Each value is the summary's word for it."""
+
+    MATCHED = "matched"
+    DIFFERED = "differed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +47,7 @@ def main(args: argparse.Namespace) -> Exit:
     selected = manifest.select(args.names)
     statuses, inspector = survey(manifest), Inspector(manifest)
     run_options.stop_cleanly_when_terminated()
-    outcomes: Counter[str] = Counter()
+    outcomes: Counter[VerifyOutcome] = Counter()
     problems = Problems()
     for experiment in selected:
         transaction = Transaction(manifest, experiment.name)
@@ -45,16 +55,18 @@ def main(args: argparse.Namespace) -> Exit:
             status = own_status(inspector, experiment)
             if obstacle := _obstacle(inspector, status, statuses[experiment.name].missing):
                 print(f"{experiment.name}: skipped; {obstacle}", flush=True)
-                outcomes["skipped"] += 1
+                outcomes[VerifyOutcome.SKIPPED] += 1
             else:
                 outcomes[_verify(inspector, status, transaction, args)] += 1
-    summary = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items())
+    summary = ", ".join(f"{count} {outcome.value}" for outcome, count in outcomes.items())
     print(f"{summary or 'Nothing was verified'}.")
     problems.raise_any()
-    return Exit.FINDING if outcomes["differed"] or outcomes["failed"] else Exit.OK
+    has_finding = outcomes[VerifyOutcome.DIFFERED] or outcomes[VerifyOutcome.FAILED]
+    return Exit.FINDING if has_finding else Exit.OK
 
 
 def _obstacle(inspector: Inspector, status: Status, missing: tuple[str, ...]) -> str | None:
+    """Why the experiment cannot be verified here, or None."""
     experiment = status.experiment
     absent = [*missing, *(path for path in experiment.inputs if not inspector.is_present(path))]
     stored = inspector.hasher.each(experiment.outputs)
@@ -71,7 +83,7 @@ def _obstacle(inspector: Inspector, status: Status, missing: tuple[str, ...]) ->
 
 def _verify(
     inspector: Inspector, status: Status, transaction: Transaction, args: argparse.Namespace
-) -> str:
+) -> VerifyOutcome:
     name = status.experiment.name
     note = "" if status.state is State.FRESH else f" (it is stale: {status.reason})"
     print(f"{name}: rerunning{note}", flush=True)
@@ -80,11 +92,11 @@ def _verify(
             outcome, verification = _report(name, result, inspector.root), result.verification
     except Unverifiable as error:
         print(f"{name}: skipped; {error}.", flush=True)
-        return "skipped"
+        return VerifyOutcome.SKIPPED
     except RunFailed as error:
         print(f"{name}: failed; {error}.", file=sys.stderr, flush=True)
-        outcome, verification = "failed", failure(inspector, status, error)
-    if args.record and outcome != "skipped":
+        outcome, verification = VerifyOutcome.FAILED, failure(inspector, status, error)
+    if args.record and outcome is not VerifyOutcome.SKIPPED:
         _save(inspector, status, verification)
     return outcome
 
@@ -102,31 +114,31 @@ def _save(inspector: Inspector, before: Status, verification: Verification) -> N
         print(f"  Saved in {path}.")
 
 
-def _report(name: str, result: Rerun, root: Path) -> str:
+def _report(name: str, result: Rerun, root: Path) -> VerifyOutcome:
     comparison = result.comparison
     differences = comparison.differences
     if not differences and not comparison.compared:
         why = "every value is ignored" if comparison.ignored else "no output is a readable result"
         print(f"{name}: skipped; {why}, so nothing was compared")
-        return "skipped"
+        return VerifyOutcome.SKIPPED
     notes = [f"values compared: {comparison.compared}"]
     if comparison.ignored:
         notes.append(f"keys ignored: {comparison.ignored}")
     if result.not_compared:
         notes.append(f"not compared: {abridge(result.not_compared)}")
-    evaluated = f"{len(differences)} differed" if differences else "matched"
-    print(f"{name}: {evaluated} ({'; '.join(notes)})")
+    headline = f"{len(differences)} differed" if differences else "matched"
+    print(f"{name}: {headline} ({'; '.join(notes)})")
     for difference in differences[:_SHOWN]:
         print(f"  {difference}")
     if len(differences) > _SHOWN:
-        print(f"  and {len(differences) - _SHOWN} more")
+        print(f"  {and_more(len(differences) - _SHOWN)}")
     if timings := comparison.timings():
         print(f"  If these are timings, add to [{name}.verify]: ignore = {json.dumps(timings)}")
     # A change within tolerance can still cross a claim's bound.
     if differences or not _is_identical(result, root):
         for line in _verdict_changes(root, result):
             print(f"  {line}")
-    return "differed" if differences else "matched"
+    return VerifyOutcome.DIFFERED if differences else VerifyOutcome.MATCHED
 
 
 def _is_identical(result: Rerun, root: Path) -> bool:

@@ -1,7 +1,6 @@
 """What `claimbook new` tells its user: what it found, and what is left for them to do."""
 
 import json
-import re
 import textwrap
 from collections.abc import Iterator
 from itertools import islice
@@ -12,6 +11,7 @@ from site_builder.cli.scaffold.starters import PLACEHOLDER
 from site_builder.errors import InputError
 from site_builder.logbook.claims.template import SUMMARY_TEMPLATE
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE, MANIFEST_FILE
+from site_builder.phrases import abridge
 from site_builder.project.git import WorkTree
 from site_builder.project.gitignore import IgnoreFiles
 from site_builder.project.site_config import read_config
@@ -23,16 +23,17 @@ def describe(plan: Plan) -> Iterator[str]:
     if not (start := plan.start):
         return
     if CLAIMS_FILE in start.files and CLAIMS_FILE in plan.missing:
-        lines = _few([str(number) for number in start.left_out])
-        aside = f" Left out, as outside the list: line {lines}." * bool(lines)
-        yield f"Claims in {CLAIMS_FILE}: {len(start.claims):,}.{aside}"
+        note = f"Claims in {CLAIMS_FILE}: {len(start.claims):,}."
+        if start.left_out:
+            note += f" Left out, as outside the list: line {abridge(map(str, start.left_out))}."
+        yield note
     if plan.makers:
-        found = (f"    {maker.path} -> {_few(maker.outputs)}" for maker in plan.makers)
+        found = (f"    {maker.path} -> {abridge(maker.outputs)}" for maker in plan.makers)
         yield (
             "These may have written your results:\n" + "\n".join(found) + "\n"
             f'{MANIFEST_FILE} offers an entry for each. Until then, verdicts say "no run record".'
         )
-    folders = _few([f"{name}/" for name in plan.results_dirs if (plan.root / name).is_dir()])
+    folders = abridge([f"{name}/" for name in plan.results_dirs if (plan.root / name).is_dir()])
     if start.has_offers:
         yield (
             f"Each template in {CLAIM_TEMPLATES}/ offers checks, a table and a plot on {folders}, "
@@ -65,8 +66,9 @@ def advise(plan: Plan) -> Iterator[str]:
     first = plan.results_dirs[0]
     if loose := loose_results(plan.root):
         yield (
-            f"No page can read {_few(loose)}, outside a folder of results. Move what is a result "
-            f"into {first}/ and run `claimbook new` again, which offers expressions on it."
+            f"No page can read {abridge(loose)}, outside a folder of results. "
+            f"Move what is a result into {first}/ and run `claimbook new` again, "
+            "which offers expressions on it."
         )
     if MANIFEST_FILE in plan.missing and "results" not in plan.results_dirs:
         for name in islice(readable_files(plan.root / "results"), 1):
@@ -77,22 +79,19 @@ def advise(plan: Plan) -> Iterator[str]:
 
     git = WorkTree(plan.root)
     shared_rules = IgnoreFiles(git.top or plan.root, plan.root)
-    patterns = re.findall(r"(?m)^[^#\n].*", plan.wanted[".gitignore"].decode())
+    lines = plan.wanted[".gitignore"].decode().splitlines()
+    patterns = [line for line in lines if line and not line.startswith("#")]
     if lacking := [line for line in patterns if not shared_rules.ignores(line.lstrip("/"))]:
         yield "Add to .gitignore:\n" + textwrap.indent("\n".join(lacking), "    ")
     needed = [f"{first}/runs/NAME.json", *plan.missing]
     if ignored := sorted(git.ignored(needed), key=needed.index):
-        yield f"Git ignores {', '.join(ignored[:3])}, which publishing needs. Change .gitignore."
+        yield f"Git ignores {abridge(ignored)}, which publishing needs. Change .gitignore."
 
     if git.top not in (None, plan.root):
         yield (
             f"This folder is inside the repository {git.top}, and GitHub runs only the "
             "workflows at its top. Move ours there, and set its working-directory and paths."
         )
-
-
-def _few(names: list[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3:,} more" * (len(names) > 3)
 
 
 def _loads_plugin(plan: Plan) -> bool:

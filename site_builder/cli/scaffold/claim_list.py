@@ -1,4 +1,4 @@
-"""Claims as people jot them down, in a Markdown or text list, turned into the claims' JSON."""
+"""Turning a Markdown or text list of claims into the JSON of `official_claims.json`."""
 
 import json
 import re
@@ -43,7 +43,7 @@ class _Item:
 
 
 def read_claims_file(path: Path) -> ClaimsFile:
-    """JSON stays as it is. In a list, each item is a claim, or each line if none is marked."""
+    """Read JSON or a list. Each item of a list is a claim, or each line if it has no bullets."""
     name, suffix = str(path), path.suffix.lower()
     if suffix not in (*_SUFFIXES, ".json") and not (path.is_file() and _is_json(path)):
         raise InputError(name, "is no list of claims. Save them as .md, .txt or .json.")
@@ -51,8 +51,8 @@ def read_claims_file(path: Path) -> ClaimsFile:
     if suffix == ".json" or _JSON.match(text):
         return ClaimsFile(text, [])
     lines = _without_titles(re.sub(r"[^\S\t\n\r]", " ", text))  # such as no-break spaces
-    for number, line in enumerate(lines):  # The header is the line above.
-        if re.fullmatch(r"[-:| ]+", line) and "|" in line and "--" in line:
+    for number, line in enumerate(lines):  # Counted from 0, this is the line of a table's header.
+        if not line.strip("-:| ") and "|" in line and "--" in line:
             raise InputError(name, "has a table. Write each claim after '- '.", line=number)
     is_marked = any(_ITEM.fullmatch(line) or _CLAIM_HEADING.fullmatch(line) for line in lines)
     items, left_out = _marked(lines, name) if is_marked else _unmarked(lines)
@@ -86,13 +86,14 @@ def _is_json(path: Path) -> bool:
 
 
 def _without_titles(text: str) -> list[str]:
-    """The lines, with front matter, comments, rules and headings as empty ones."""
+    """The lines of the text, with front matter, comments, rules and headings made blank."""
     hidden = r"(?s)\A---\n\w+:.*?\n---$|<!--.*?(?:-->|\Z)"
     text = re.sub(hidden, lambda match: "\n" * match[0].count("\n"), text, flags=re.MULTILINE)
     lines = [line.rstrip() for line in text.split("\n")]
     for number, line in enumerate(lines):
         if _RULE.fullmatch(line):
             lines[number] = ""
+            # A rule directly below plain text underlines a heading.
             if number and not _ITEM.fullmatch(lines[number - 1]) and lines[number - 1][:1] != " ":
                 lines[number - 1] = ""
         elif re.match(r"#+\s", line) and not _CLAIM_HEADING.fullmatch(line):
@@ -101,13 +102,16 @@ def _without_titles(text: str) -> list[str]:
 
 
 def _marked(lines: list[str], name: str) -> tuple[list[_Item], list[int]]:
-    """An item goes on over the lines that touch it or are indented."""
+    """The items of a list with bullets or labels, and the numbers of the lines outside it.
+
+    An item continues over the lines that follow it directly or are indented.
+    """
     items, left_out = list[_Item](), []
     is_open, depth = False, None
     for number, (line, before) in enumerate(zip(lines, ["", *lines], strict=False), 1):
         if heading := _CLAIM_HEADING.fullmatch(line):
             items.append(_Item(heading["title"].strip(" *")))
-            is_open, depth = True, -2
+            is_open, depth = True, -2  # Below any indent, so that a list under it is refused.
         elif item := _ITEM.fullmatch(line):
             indent = len(item["indent"].expandtabs(4))
             depth = indent if depth is None else depth
@@ -125,7 +129,10 @@ def _marked(lines: list[str], name: str) -> tuple[list[_Item], list[int]]:
 
 
 def _unmarked(lines: list[str]) -> tuple[list[_Item], list[int]]:
-    """A line is a claim, unless it heads the list, or ends the sentence of the line above."""
+    """The items of a list without bullets, and the numbers of the lines outside it.
+
+    Each line is a claim, unless it heads the list or continues the sentence of the line above.
+    """
     items, left_out = list[_Item](), []
     following = [*lines[1:], ""]
     ends = [

@@ -22,7 +22,7 @@ _RESULT_WORD = re.compile(
     r"($|[\W_\d])",
     re.IGNORECASE,
 )
-_NOT_THEIRS = {"__pycache__", "node_modules", "site", "rendered", "vendor", "build", "dist"}
+_GENERATED = {"__pycache__", "node_modules", "site", "rendered", "vendor", "build", "dist"}
 _NO_RESULTS = re.compile(
     r"(.*[\W_])?(data|datasets?|conf|configs?|docs?|tests?|templates|checkpoints|models?|cache)",
     re.IGNORECASE,
@@ -49,7 +49,7 @@ class Maker(NamedTuple):
 
     @property
     def name(self) -> str:
-        """One that an experiment may have."""
+        """A valid name for its experiment."""
         return re.sub(r"[^A-Za-z0-9_]+", "-", self.path.rpartition(".")[0]).strip("-") or "run"
 
 
@@ -60,7 +60,9 @@ def find_results_dirs(root: Path) -> list[str]:
     """
     named = [*_named_for_results(root, root, _MOST_DEPTH)]
     others = (folder for folder in _folders(root) if not _NO_RESULTS.fullmatch(folder.name))
-    found = [folder.relative_to(root).as_posix() for folder in named or filter(_holds, others)]
+    found = [
+        folder.relative_to(root).as_posix() for folder in named or filter(_holds_results, others)
+    ]
     usual = [name for name in (DEFAULT_RESULTS_DIR, "results") if name in found]
     choices = (*usual, DEFAULT_RESULTS_DIR, "records")
     first = next((name for name in choices if not _has_own_runs(root / name)), "run-records")
@@ -107,7 +109,7 @@ def find_makers(root: Path, results_dirs: Sequence[str]) -> list[Maker]:
 
 
 def readable_files(folder: Path) -> Iterator[str]:
-    """Those below a folder that a page could read."""
+    """The files below a folder that a page could read."""
     return (path.relative_to(folder).as_posix() for path in _files(folder) if is_result(path.name))
 
 
@@ -147,12 +149,12 @@ def _shortened(files: list[str], results: list[str], first_dir: str) -> list[str
 def _named_for_results(root: Path, folder: Path, depth: int) -> Iterator[Path]:
     for inner in _folders(folder):
         if _RESULT_WORD.search(inner.name):
-            yield from filter(_holds, [inner])
+            yield from filter(_holds_results, [inner])
         elif depth > 1 and not _NO_RESULTS.fullmatch(inner.name):
             yield from _named_for_results(root, inner, depth - 1)
 
 
-def _holds(folder: Path) -> bool:
+def _holds_results(folder: Path) -> bool:
     names = (PurePosixPath(name).name for name in readable_files(folder))
     return any(not _AMBIGUOUS.fullmatch(name) for name in names)
 
@@ -162,18 +164,18 @@ def _has_own_runs(folder: Path) -> bool:
 
 
 def _folders(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.is_dir() and _is_theirs(path))
+    return sorted(path for path in folder.glob("*") if path.is_dir() and _is_users(path))
 
 
-def _is_theirs(folder: Path) -> bool:
+def _is_users(folder: Path) -> bool:
     name = folder.name
-    return not (name.startswith(".") or name in _NOT_THEIRS or is_environment(str(folder)))
+    return not (name.startswith(".") or name in _GENERATED or is_environment(str(folder)))
 
 
 def _files(folder: Path) -> Iterator[Path]:
     def walk() -> Iterator[Path]:
         for parent, inner, names in os.walk(folder):
-            kept = (name for name in inner if _is_theirs(Path(parent, name)))
+            kept = (name for name in inner if _is_users(Path(parent, name)))
             inner[:] = sorted(kept, key=lambda name: (bool(_NO_RESULTS.fullmatch(name)), name))
             yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 

@@ -66,9 +66,8 @@ class Offerer:
                 break
             if isinstance(source, Number):
                 name = _plain_words(source.expression.removeprefix("results"))
-                checks = [
-                    self._first([Offer(name, source.expression + " | mean" * source.is_list)])
-                ]
+                value = f"{source.expression} | mean" if source.is_list else source.expression
+                checks = [self._first([Offer(name, value)])]
                 room -= 1
             else:
                 view = _View(source, words)
@@ -167,7 +166,7 @@ class _View:
             for log in self._logs():
                 axes = {"": "", '"x"': " on a log scale", "true": " on log-log axes"}[log]
                 name = _plain_words(f"Slope of {self._y} against {x}{axes}{where}")
-                option = f", log={log}" * bool(log)
+                option = f", log={log}" if log else ""
                 yield Offer(name, f"{source} | slope({quoted(x)}, {quoted(self._y)}{option})")
 
     def means(self) -> Iterator[Offer]:
@@ -191,7 +190,9 @@ class _View:
             plot = f'plot({rows.expression}, {unit}y={columns}, kind="point", {caption})'
             return [f"table({rows.expression}, {caption})"], [plot]
         source = self._fixed(x, by)[0]
-        options = f", by={quoted(by)}" * bool(by) + ', log="x"' * (len(self._logs()) > 1)
+        options = f", by={quoted(by)}" if by else ""
+        if len(self._logs()) > 1:
+            options += ', log="x"'
         groups = f"by={_listed(filter(None, [by, x]))}"
         name = y if is_name(y) and y != "by" else "mean"
         mean = quoted(y).replace("\\", "\\\\").replace('"', "'")

@@ -28,7 +28,7 @@ class Origin:
 
 
 def find_origin(installed: Distribution) -> Origin:
-    """From the record that installers keep of a direct URL (PEP 610)."""
+    """Find where claimbook came from, by the installer's `direct_url.json` (PEP 610)."""
     direct = json.loads(installed.read_text("direct_url.json") or "{}")
     if url := _public_url(direct):
         return Origin(
@@ -59,7 +59,9 @@ def _public_url(direct: dict[str, Any]) -> str | None:
         return None
     if vcs := direct.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return url + (f"#subdirectory={folder}" if (folder := direct.get("subdirectory")) else "")
+    if folder := direct.get("subdirectory"):
+        url += f"#subdirectory={folder}"
+    return url
 
 
 def _repack(installed: Distribution) -> bytes:

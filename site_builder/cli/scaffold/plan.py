@@ -88,7 +88,10 @@ def _docs_dir(root: Path) -> str:
 
 
 def _holds_own_work(manifest: Manifest, example: dict[str, bytes]) -> bool:
-    """Files of the example do not count, since an interrupted `new` leaves some."""
+    """Whether the folder has claims, results or code, other than those of the example.
+
+    An interrupted `new` may have left some of the example's files.
+    """
     root, folders = manifest.root, (CLAIM_TEMPLATES, *manifest.results_dirs, "experiments")
     files = (
         path for folder in folders for path in (root / folder).rglob("[!.]*") if path.is_file()

@@ -31,7 +31,7 @@ class Start:
 
 
 def start_claims(manifest: Manifest, claims_file: Path | None, *, with_summary: bool) -> Start:
-    """For the claims in `claims_file`, or else the logbook's own, or else a placeholder."""
+    """The starters for the claims in `claims_file`, or the logbook's own, or a placeholder."""
     root, offerer = manifest.root, Offerer(manifest)
     start = _claims(root, claims_file)
     bare = _template(Offers())
@@ -39,7 +39,8 @@ def start_claims(manifest: Manifest, claims_file: Path | None, *, with_summary: 
     if CLAIMS_FILE in start.replaces:
         unedited.append(_template(offerer.offers(PLACEHOLDER.text)))
     for claim in start.claims:
-        file, start.files[claim.template] = root / claim.template, bare
+        file = root / claim.template
+        start.files[claim.template] = bare
         if not file.exists() or any(holds(file, content) for content in unedited):
             start.files[claim.template] = content = _template(offerer.offers(claim.text))
             start.has_offers |= content != bare

@@ -1,4 +1,4 @@
-"""The files that lie beside this module, filled in for a new logbook."""
+"""The scaffold's template files, which lie beside this module, filled in for a new logbook."""
 
 import json
 from collections.abc import Mapping

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from site_builder.errors import InputError, Problems, suggest
 from site_builder.paths import MANIFEST_FILE
-from site_builder.phrases import abridge
+from site_builder.phrases import abridge, counted
 from site_builder.project.manifest import Experiment, Manifest
 from site_builder.runs.running.attempt import Attempt
 from site_builder.runs.running.execution import Resources, RunFailed
@@ -188,8 +188,9 @@ class Session:
         private = self._inspector.git.ignored(named) if len(named) > _MANY_NAMES else set()
         if len(private) > _MANY_NAMES:
             print(
-                f"  Its record names {len(private)} files that git ignores, such as {min(private)}."
-                f" To publish no names, add their folder to 'inputs' of [{name}]."
+                f"  Its record names {counted(len(private), 'file')} that git ignores, "
+                f"such as {min(private)}. "
+                f"To publish no names, add their folder to 'inputs' of [{name}]."
             )
 
     def _missing_source(self, name: str, source: str) -> InputError:
