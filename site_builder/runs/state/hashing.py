@@ -90,10 +90,14 @@ def _stamp(files: Files) -> str:
 
 
 class Hasher:
-    """Computes digests under one root. `save` keeps the costly ones for the next command."""
+    """Computes digests under one root. `save` keeps the costly ones for the next command.
 
-    def __init__(self, root: Path) -> None:
-        self._root = root
+    A `snapshot` looks at each file only once, so it is for a caller that changes no files.
+    """
+
+    def __init__(self, root: Path, *, snapshot: bool = False) -> None:
+        self._root, self._is_snapshot = root, snapshot
+        self._seen: dict[str, str | None] = {}
         self._changed = False
         self._cache: dict[str, str] = {}
         with suppress(OSError, ValueError, TypeError):
@@ -101,10 +105,15 @@ class Hasher:
 
     def file(self, path: str) -> str | None:
         """The digest of a file, or None if there is no such file."""
+        if path in self._seen:
+            return self._seen[path]
+        file, digest = self._root / path, None
         with suppress(FileNotFoundError):
-            if (self._root / path).is_file():
-                return self._file(path, (self._root / path).stat())
-        return None
+            if file.is_file():
+                digest = self._file(path, file.stat())
+        if self._is_snapshot:
+            self._seen[path] = digest
+        return digest
 
     def each(self, paths: Iterable[str]) -> dict[str, str]:
         """The digest of every file at or below these paths."""

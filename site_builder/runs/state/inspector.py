@@ -19,10 +19,10 @@ _GISTS_PER_FOLDER = 2000
 class Inspector:
     """Examines a logbook's files. A `key` is a path as in a record: a folder's ends in "/"."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, *, snapshot: bool = False) -> None:
         self.manifest = manifest
         self.root = manifest.root
-        self.hasher = Hasher(manifest.root)
+        self.hasher = Hasher(manifest.root, snapshot=snapshot)
         self.git = WorkTree(manifest.root)
 
     def own_files(self, experiment: Experiment) -> tuple[str, ...]:

@@ -82,7 +82,7 @@ class Status:
 def survey(manifest: Manifest) -> dict[str, Status]:
     """The status of every experiment, after undoing any run that was killed."""
     recover(manifest)
-    inspector = Inspector(manifest)
+    inspector = Inspector(manifest, snapshot=True)
     statuses = {
         name: _with_own_weaknesses(manifest, own_status(inspector, experiment))
         for name, experiment in manifest.experiments.items()
