@@ -32,6 +32,8 @@ def test_a_self_reported_result_that_a_rerun_contradicts(lab):
     assert chain(lab)[:2] == ["self-reported", "a rerun differed"]
     assert {item.experiment for item in lab.status("c").weaknesses} == {"a"}
     lab.run("--force", "a")
-    assert lab.status("c").weaknesses == {Weakness(Flaw.STALE, "b")}
+    differed = Weakness(Flaw.RERUN_DIFFERED, "a")  # The same code has given both values.
+    assert lab.status("c").weaknesses == {Weakness(Flaw.STALE, "b"), differed}
+    lab.edit("experiments/a.py", "'2'", "'1'")
     lab.run()
     assert not lab.status("c").weaknesses
