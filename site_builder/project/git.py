@@ -33,7 +33,7 @@ def git(
 def git_bytes(
     folder: Path, *arguments: str, stdin: str = "", accept: Iterable[int] = (0,), **variables: str
 ) -> bytes:
-    """As `git`, but exactly what it prints. Use it for the content of a file."""
+    """The exact bytes that git prints. Use it for the content of a file."""
     inherited = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     try:
         done = subprocess.run(
@@ -51,12 +51,12 @@ def git_bytes(
 
 
 def _text(printed: bytes) -> str:
-    """As `os.fsdecode`, which on Windows raises for bytes that are not UTF-8."""
+    """Decode as `os.fsdecode` does, but accept bytes that are not UTF-8 on Windows too."""
     return printed.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def try_git(folder: Path, *arguments: str) -> str | None:
-    """As `git`, with None where it has no answer, as outside a repository."""
+    """What git prints, or None if it fails, as it does outside a repository."""
     with suppress(GitError):
         return git(folder, *arguments)
     return None
@@ -87,7 +87,7 @@ class WorkTree:
 
     @cached_property
     def is_repository(self) -> bool:
-        """False for a copy whose top is only marked by an empty `.git`."""
+        """Whether `top` is a real repository. A temporary copy has only an empty `.git`."""
         top = self.top
         return top is not None and any((top / at).is_file() for at in (".git", ".git/HEAD"))
 
@@ -100,15 +100,16 @@ class WorkTree:
     def tracked_under(self, folder: str) -> list[str]:
         """The files below a folder that are in the index, in order."""
         name = composed(folder).rstrip("/")
-        first, end = (bisect_left(self._tracked, name + after) for after in "/0")  # "/" + 1 is "0"
+        first = bisect_left(self._tracked, f"{name}/")
+        end = bisect_left(self._tracked, f"{name}0")  # "0" is the character after "/".
         return self._tracked[first:end]
 
     def ignores(self, path: str) -> bool:
-        """A path that is new to this object costs a process, so give many to `ignored` first."""
+        """Whether git ignores a path. Each new path starts git, so `ignored` is faster for many."""
         return bool(self.ignored([path]))
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those that git ignores by any of its means. It never ignores a file that it tracks."""
+        """The paths that any of git's ignore files exclude. A tracked file is never ignored."""
         asked = [path for path in paths if not self.tracks(path)]
         if new := [path for path in asked if path not in self._excluded]:
             excluded = self._match(new)
@@ -117,9 +118,9 @@ class WorkTree:
 
     @cached_property
     def _tracked(self) -> list[str]:
-        listing = self.is_repository and try_git(
-            self._root, "ls-files", "-z", "--recurse-submodules"
-        )
+        if not self.is_repository:
+            return []
+        listing = try_git(self._root, "ls-files", "-z", "--recurse-submodules")
         return sorted(set(composed(listing or "").split("\0")[:-1]))
 
     @cached_property
@@ -133,7 +134,11 @@ class WorkTree:
         return set(filter(self._files.ignores, paths))
 
     def _ask(self, paths: list[str]) -> set[str]:
-        """Git does not look through a link or into another repository, so those stand in."""
+        """Ask git which paths it ignores.
+
+        Git does not look through a link or into another repository. For a path behind one, it is
+        asked about the link or repository, and the rest of the path is judged separately.
+        """
         stops = {path: self._stop(path.rpartition("/")[0]) for path in paths}
         names = {path: composed(f"./{stop or path}") for path, stop in stops.items()}
         question = "".join(f"{name}\0" for name in set(names.values()))
@@ -157,6 +162,8 @@ class WorkTree:
         """The outermost link or repository on the way to a folder, or ""."""
         if folder and folder not in self._stops:
             path = self._root / folder
-            is_stop = path.is_symlink() or os.path.lexists(path / ".git")
-            self._stops[folder] = self._stop(folder.rpartition("/")[0]) or folder * is_stop
+            stop = self._stop(folder.rpartition("/")[0])
+            if not stop and (path.is_symlink() or os.path.lexists(path / ".git")):
+                stop = folder
+            self._stops[folder] = stop
         return self._stops.get(folder, "")

@@ -10,6 +10,7 @@ from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
 from site_builder.logbook.claims.official import claim_named
 from site_builder.logbook.loading import Assessment, Logbook
 from site_builder.paths import find_root
+from site_builder.phrases import and_more
 from site_builder.templating.origins import files_text
 
 _MOST_ROWS = 20
@@ -52,16 +53,19 @@ def _lines(item: Assessment) -> Iterator[str]:
 
 def _evidence(evaluated: EvaluatedCheck) -> Iterator[str]:
     yield evaluated.untested
-    yield evaluated.waits_for and f"Waits for the experiment {evaluated.waits_for}."
-    yield files_text(evaluated.whole_basis) and f"Reads {files_text(evaluated.whole_basis)}."
+    if evaluated.waits_for:
+        yield f"Waits for the experiment {evaluated.waits_for}."
+    if files := files_text(evaluated.whole_basis):
+        yield f"Reads {files}."
     yield from (wording.rows_text(evaluated), wording.adjustment_text(evaluated), evaluated.doubt)
     rows = sorted(evaluated.measurements, key=lambda row: row.outcome is Outcome.HOLDS)
     for row in rows[:_MOST_ROWS]:
         name = f"{row.name}: " if evaluated.check.for_each else ""
         yield f"{name}{_measured(evaluated, row)}: {row.outcome}"
-        yield wording.why_text(evaluated, row) and f"  Why: {wording.why_text(evaluated, row)}"
+        if why := wording.why_text(evaluated, row):
+            yield f"  Why: {why}"
     if len(rows) > _MOST_ROWS:
-        yield f"… and {len(rows) - _MOST_ROWS:,} more rows"
+        yield f"… {and_more(len(rows) - _MOST_ROWS, 'row')}"
 
 
 def _measured(evaluated: EvaluatedCheck, row: Measurement) -> str:

@@ -6,7 +6,7 @@ Definition = dict[str, str]
 
 
 def definition(check: Check) -> Definition:
-    """Its role, its bound, its other keys, and as "let NAME" each name that it uses."""
+    """A check's role, bound and other keys. Each name that it uses is under "let NAME"."""
     written = {"role": str(check.role)}
     if check.relation:
         written["bound"] = f"{check.relation} {', '.join(bound.text for bound in check.bounds)}"

@@ -26,5 +26,7 @@ def web_address(text: str) -> str:
     """The full address for a URL, a DOI or an arXiv number, or "" if the text is none of them."""
     if _WEB.fullmatch(text):
         return text
-    found = ((re.fullmatch(form, text), target) for form, target in _SHORT_FORMS.items())
-    return next((target.format(match[1]) for match, target in found if match), "")
+    for form, address in _SHORT_FORMS.items():
+        if match := re.fullmatch(form, text):
+            return address.format(match[1])
+    return ""

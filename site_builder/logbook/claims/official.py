@@ -95,14 +95,19 @@ def _claim(entry: Any, study: str, number: int, file: str) -> Claim:
         raise InputError(file, f"{where} needs its wording under `text`.{hint}")
     name = fields["id"] or f"claim-{number}"
     _check_name(name, file, f"the `id` of {where},")
-    title = fields["title"]
-    identifier = f"{study}/{name}" if study else name
-    url, own = str(entry.get("url") or "").strip(), str(entry.get("own") or False).casefold()
+    own = str(entry.get("own") or False).casefold()
     if own not in _TRUTHS:
         raise InputError(file, f"the `own` of {where} must be true or false.")
-    text, source = fields["text"], fields["source"]
     return Claim(
-        identifier, study, number, text, title, source, url, _TRUTHS[own], not fields["id"]
+        id=f"{study}/{name}" if study else name,
+        study=study,
+        number=number,
+        text=fields["text"],
+        title=fields["title"],
+        source=fields["source"],
+        url=str(entry.get("url") or "").strip(),
+        own=_TRUTHS[own],
+        is_positional=not fields["id"],
     )
 
 

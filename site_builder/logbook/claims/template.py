@@ -1,6 +1,5 @@
 """What an author writes about a claim or a study, under `templates/claims/`."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 from keyword import iskeyword
@@ -27,7 +26,9 @@ _KEYS = (
     *("title", "finding", "keywords", "evidence", "scope", "blocked"),
     *("let", "checks", "limitations"),
 )
-_OF_A_CHECK = dict.fromkeys(KEYS, "It belongs to a check. Indent it as that check's `name`.")
+_ADVICE_FOR_CHECK_KEYS = dict.fromkeys(
+    KEYS, "It belongs to a check. Indent it as that check's `name`."
+)
 
 
 class Scope(StrEnum):
@@ -65,8 +66,8 @@ class Introduction:
 
 
 def read_claim_template(root: Path, claim: Claim) -> ClaimTemplate:
-    """A claim without a template gets an empty one."""
-    fields, body = read_template(root, claim.template, _KEYS, _OF_A_CHECK)
+    """Read and parse a claim's template. A claim without one gets an empty template."""
+    fields, body = read_template(root, claim.template, _KEYS, _ADVICE_FOR_CHECK_KEYS)
     lists = {key: fields[key].items() if key in fields else [] for key in _KEYS}
     let = _definitions(fields["let"]) if "let" in fields else {}
     problems, checks = Problems(), []
@@ -114,7 +115,7 @@ def read_introduction(root: Path, file: str) -> Introduction:
 
 
 def _citation(entry: Entry) -> Citation:
-    """From `{title, url, authors}`, or from a title or an address alone."""
+    """Read `source`, which is `{title, url, authors}`, or a title or an address alone."""
     if entry.is_text:
         text = entry.snippet().text
         return Citation(text, web_address(text), "")
@@ -137,7 +138,7 @@ def orphans(root: Path, claims: list[Claim]) -> list[InputError]:
     errors = []
     for path in sorted((root / CLAIM_TEMPLATES).rglob("[!._]*")):
         file = path.relative_to(root).as_posix()
-        if re.search(r"/([.#]|~\$)", file):  # What editors leave behind.
+        if any(part.startswith((".", "#", "~$")) for part in file.split("/")):  # editors' files
             continue
         if path.suffix.lower() in (".j2", ".md", ".jinja") and file not in expected:
             message = f"has no claim in {CLAIMS_FILE}. {suggest(file, sorted(expected))}"

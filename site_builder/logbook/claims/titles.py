@@ -7,15 +7,18 @@ from collections.abc import Iterable
 from site_builder.templating.delimiters import FORMULA
 
 _ROOM = 90  # characters
-_OPENING, _WINDOW = 36, 30  # of a title that shows where its claim differs from others
-_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+# For claims that begin alike: the characters kept at the start, and after the last difference.
+_OPENING, _WINDOW = 36, 30
+_UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # Chinese and Japanese characters
 # A formula is never split. Each word keeps the space before it.
 _WORD = re.compile(rf" ?(?:(?:{FORMULA}|[^ {_UNSPACED}]){{1,30}}|[{_UNSPACED}])")
 _ABBREVIATION = re.compile(
     r"(?i)\W*(al|app|approx|cf|cor|def|eqs?|figs?|no|prop|sec|tab|thm|vs|\w)\."
 )
-_LINKS = re.compile(r" (and|because|but|by|compared|so|than|using|when|where|whereas|which|while)")
-_LOOSE = re.compile(r" (an?|and|as|at|by|for|from|in|is|of|on|or|than|that|the|to|with|\W+)")
+_CONJUNCTION = re.compile(
+    r" (and|because|but|by|compared|so|than|using|when|where|whereas|which|while)"
+)
+_WEAK_ENDING = re.compile(r" (an?|and|as|at|by|for|from|in|is|of|on|or|than|that|the|to|with|\W+)")
 _REFERENCE = re.compile(r" \((?:[A-Z]\w*\.?|§) ?[A-Z]?\.?\d[^()$]*\)(?=\.?$)")
 
 _Words = list[str]
@@ -28,7 +31,7 @@ def default_titles(texts: Iterable[str]) -> dict[str, str]:
         alike[_title(text)].append(text)
     titles: dict[str, str] = {}
     for title, group in alike.items():
-        titles |= _told_apart(group) if group[1:] else {group[0]: title}
+        titles |= _told_apart(group) if len(group) > 1 else {group[0]: title}
     return titles
 
 
@@ -52,7 +55,7 @@ def _told_apart(texts: list[str]) -> dict[str, str]:
     waiting = [(texts, 0, list[int]())]
     while waiting:
         group, at, forks = waiting.pop()
-        if len(group) == 1 or at >= len(words[group[0]]) + 1:
+        if len(group) == 1 or at > len(words[group[0]]):
             titles |= {text: _excerpt(words[text], forks) for text in group}
             continue
         branches: dict[str, list[str]] = defaultdict(list)
@@ -64,16 +67,22 @@ def _told_apart(texts: list[str]) -> dict[str, str]:
 
 
 def _excerpt(words: _Words, forks: list[int]) -> str:
-    """The opening words, and those around each position in `forks`."""
+    """The opening words, and those around each of the `forks`, where other texts differ."""
     if _fitting(words, _ROOM) == len(words):
         return "".join(words)
     opening = _fitting(words, _OPENING)
     kept = set(range(opening))
+    context = 3 if len(forks) < 3 else 1  # words before each fork
     for fork in forks:
-        kept.update(range(max(fork - (3 if len(forks) < 3 else 1), 0), fork + 1))
+        kept.update(range(max(fork - context, 0), fork + 1))
     last = max(kept)
     kept.update(range(last, last + _fitting(words[last:], _WINDOW)))
-    shown = "".join(word if n in kept else " … " * (n - 1 in kept) for n, word in enumerate(words))
+    shown = ""
+    for position, word in enumerate(words):
+        if position in kept:
+            shown += word
+        elif position - 1 in kept:
+            shown += " … "
     return " ".join(shown.split())
 
 
@@ -100,11 +109,11 @@ def _ends_clause(words: _Words, count: int) -> bool:
     before = "".join(words[:count])
     is_pause = before.endswith(tuple(",;:，；")) or words[count].startswith((" (", " —"))
     is_in_brackets = before.count("(") > before.count(")")
-    return (is_pause or bool(_LINKS.fullmatch(words[count]))) and not is_in_brackets
+    return (is_pause or bool(_CONJUNCTION.fullmatch(words[count]))) and not is_in_brackets
 
 
 def _opening(words: _Words) -> str:
     """The words as text, without a last word such as "of", on which a title should not end."""
-    while len(words) > 1 and _LOOSE.fullmatch(words[-1]):
+    while len(words) > 1 and _WEAK_ENDING.fullmatch(words[-1]):
         words = words[:-1]
     return "".join(words).rstrip(",;:，；")

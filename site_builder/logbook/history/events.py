@@ -58,7 +58,7 @@ class HistoryUnknown(Exception):
         self.obstacle = obstacle
 
 
-class Difference(NamedTuple):
+class KeyChange(NamedTuple):
     """One key of a check that differs between two forms. A key that is not given has ""."""
 
     key: str
@@ -79,7 +79,7 @@ class CheckChange(NamedTuple):
 
     commit: Commit
     timing: Timing
-    differences: list[Difference]
+    differences: list[KeyChange]
     earlier: EarlierOutcome | None = None  # None for the scope and for an `untested` part
     removed: Commit | None = None  # If set, that commit removed it, and `commit` brought it back.
 

@@ -20,7 +20,7 @@ from site_builder.logbook.history.meaning import LET, meaning
 from site_builder.logbook.history.old_results import Blobs, OldResults
 from site_builder.logbook.history.references import References
 from site_builder.logbook.history.steps import Standing, Step
-from site_builder.logbook.history.trial import Trial, bound_files
+from site_builder.logbook.history.trial import CheckTrial, bound_files
 from site_builder.results.basis import Cause
 from site_builder.templating.engine import Engine, Snippet
 
@@ -130,19 +130,19 @@ class Hindsight:
         files = {file for check in step.spellings for file in self.files(check)}
         return set(map(self._references.moved, files))
 
-    def _trial(self, check: Standing, blobs: Blobs) -> Trial | None:
+    def _trial(self, check: Standing, blobs: Blobs) -> CheckTrial | None:
         if blobs == self._old.today(self.files(check)) and (evaluated := self.today(check)):
-            return Trial.of(evaluated)
+            return CheckTrial.of(evaluated)
 
         def compute() -> Any:
             with self._old.engine(blobs) as engine:
                 # Names match the rows of two trials, but one that is broken decides nothing.
                 evaluated = self._evaluate(check, engine) or self._evaluate(check, engine, _BLANK)
-            return evaluated and Trial.of(evaluated).as_json()
+            return evaluated and CheckTrial.of(evaluated).as_json()
 
         key = repr((check.name, check.definition, sorted(blobs.items())))
         stored = self._cache.get(key, compute)
-        return Trial.from_json(stored) if stored else None
+        return CheckTrial.from_json(stored) if stored else None
 
     def _evaluate(
         self, standing: Standing, engine: Engine, name: Snippet | None = None

@@ -10,7 +10,7 @@ import jinja2
 from jinja2 import nodes
 
 from site_builder.logbook.checks.definition import Definition
-from site_builder.logbook.history.events import Difference
+from site_builder.logbook.history.events import KeyChange
 from site_builder.templating.engine import PERCENT
 
 LET = "let "
@@ -20,7 +20,7 @@ _DEFAULTS = {"tolerance": ("0", "0.0", "0%"), "holding": ("all", "100%")}
 _Names = Mapping[str, Hashable]
 
 
-def differences(old: Definition, new: Definition) -> list[Difference]:
+def differences(old: Definition, new: Definition) -> list[KeyChange]:
     """Each key whose meaning differs, and each changed name in `let` that those keys use."""
     was, now = meaning(old), meaning(new)
     keys = {key for key in was | now if was.get(key) != now.get(key)}
@@ -30,7 +30,7 @@ def differences(old: Definition, new: Definition) -> list[Difference]:
             if key.startswith(LET) and re.search(rf"(?<![.\w]){key.removeprefix(LET)}\b", used):
                 keys.add(key)
     return [
-        Difference(key, old.get(key, ""), new.get(key, ""))
+        KeyChange(key, old.get(key, ""), new.get(key, ""))
         for key in old | new
         if key in keys and old.get(key) != new.get(key)
     ]

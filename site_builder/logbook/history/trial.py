@@ -6,7 +6,7 @@ from site_builder.logbook.checks.comparison import Outcome, Quorum, Requirement
 from site_builder.logbook.checks.evaluated import EvaluatedCheck
 from site_builder.logbook.checks.resolution import accepted_range
 from site_builder.logbook.checks.spec import Relation
-from site_builder.logbook.history.events import Difference
+from site_builder.logbook.history.events import KeyChange
 from site_builder.logbook.likeness import paired
 from site_builder.phrases import abridge
 from site_builder.results.values import basis_of
@@ -20,7 +20,7 @@ class RowBound(NamedTuple):
     requirement: Requirement
 
 
-class Trial(NamedTuple):
+class CheckTrial(NamedTuple):
     """A check's outcome, with its bounds as numbers."""
 
     outcome: Outcome
@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     holding: int | None  # How many rows had to hold, if that is not a share or all of them.
 
     @classmethod
-    def of(cls, evaluated: EvaluatedCheck) -> "Trial":
+    def of(cls, evaluated: EvaluatedCheck) -> "CheckTrial":
         bounds = [
             RowBound(position, str(row.name) if evaluated.quorum else "", row.requirement)
             for position, row in enumerate(evaluated.measurements)
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
         return [self.outcome, rows, self.holding]
 
     @classmethod
-    def from_json(cls, data: list[Any]) -> "Trial":
+    def from_json(cls, data: list[Any]) -> "CheckTrial":
         outcome, rows, holding = data
         bounds = [
             RowBound(position, name, Requirement(Relation(relation), tuple(ends), *tolerance))
@@ -53,21 +53,21 @@ class Trial(NamedTuple):
         ]
         return cls(Outcome(outcome), bounds, holding)
 
-    def differences(self, later: "Trial") -> list[Difference]:
+    def differences(self, later: "CheckTrial") -> list[KeyChange]:
         """How the bounds of a later trial of the same check differ."""
         found = []
         if moved := self._moved_rows(later):
             old = abridge(accepted_range(was.requirement) for was, _ in moved)
             new = abridge(accepted_range(now.requirement) for _, now in moved)
-            found.append(Difference("stored bound", old, new))
+            found.append(KeyChange("stored bound", old, new))
         if self.holding != later.holding:
-            found.append(Difference("stored holding", str(self.holding), str(later.holding)))
+            found.append(KeyChange("stored holding", str(self.holding), str(later.holding)))
         return found
 
     def applied_to(self, evaluated: EvaluatedCheck) -> Outcome:
         """The outcome that a later evaluation's values would have against this trial's bounds."""
         outcomes = [row.outcome for row in evaluated.measurements]
-        for was, now in self._moved_rows(Trial.of(evaluated)):
+        for was, now in self._moved_rows(CheckTrial.of(evaluated)):
             row = evaluated.measurements[now.position]
             if row.span and not row.has_gap:
                 # The row's own outcome allows for the other rows, so keep it if the bounds agree.
@@ -79,7 +79,7 @@ class Trial(NamedTuple):
         quorum = evaluated.quorum or Quorum(1, 1)
         return Quorum(self.holding or quorum.needed, quorum.rows).outcome(outcomes)
 
-    def _moved_rows(self, later: "Trial") -> list[tuple[RowBound, RowBound]]:
+    def _moved_rows(self, later: "CheckTrial") -> list[tuple[RowBound, RowBound]]:
         """The rows whose bound differs. Rows are matched by name, and the rest in order."""
         pairs = paired(self.bounds, later.bounds, [lambda row: row.name, lambda row: True])
         return [

@@ -12,7 +12,7 @@ from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
 from site_builder.logbook.checks.resolution import resolution
 from site_builder.logbook.checks.wording import requirement_text
 from site_builder.logbook.likeness import paired
-from site_builder.phrases import abridge
+from site_builder.phrases import abridge, and_more
 from site_builder.publish.diff import describe
 from site_builder.publish.diff.snapshot import CheckState, ClaimState, Snapshot
 
@@ -107,8 +107,10 @@ def _compare_claim(notes: _Notes, old: ClaimState | None, new: ClaimState | None
         for text in (squeezed(limitation.text) for limitation in before.limitations):
             if text not in kept:
                 notes.add(ChangeKind.GOALPOST, "limitation removed or reworded", text, None)
-        guards = describe.guards(before, old.prose), describe.guards(after, new.prose)
-        gone, added = ([g for g in one if g not in other] for one, other in (guards, guards[::-1]))
+        old_guards = describe.guards(before, old.prose)
+        new_guards = describe.guards(after, new.prose)
+        gone = [guard for guard in old_guards if guard not in new_guards]
+        added = [guard for guard in new_guards if guard not in old_guards]
         for was, now in zip_longest(gone, added[: len(gone)]):
             notes.add(ChangeKind.GOALPOST, "a sentence's `expect`", was, now)
     _compare_checks(notes, old.checks, new.checks)
@@ -170,7 +172,7 @@ def _compare_evaluated(notes: _Notes, old: EvaluatedCheck, new: EvaluatedCheck) 
             texts = describe.exact(was), describe.exact(now)
         notes.add(ChangeKind.NUMBER, now.name if new.check.for_each else "", *texts)
     if unlisted := len(differing[MOST_ROWS:]):
-        notes.add(ChangeKind.NUMBER, f"{unlisted} more rows", "(not listed)", "(changed)")
+        notes.add(ChangeKind.NUMBER, and_more(unlisted, "row"), "(not listed)", "(changed)")
 
 
 def _compare_stored(notes: _Notes, old: EvaluatedCheck, new: EvaluatedCheck) -> None:
@@ -193,12 +195,12 @@ def _compare_stored(notes: _Notes, old: EvaluatedCheck, new: EvaluatedCheck) -> 
         kind = ChangeKind.GOALPOST if place in choosing else ChangeKind.NUMBER
         notes.add(kind, f"reads {place}", before[place], after[place])
     if unlisted := len(moved[MOST_ROWS:]):
-        notes.add(
-            ChangeKind.NUMBER, f"{unlisted} more numbers that it reads", "(not listed)", "(changed)"
-        )
+        what = and_more(unlisted, "stored number")
+        notes.add(ChangeKind.NUMBER, what, "(not listed)", "(changed)")
 
 
 def _rows(evaluated: EvaluatedCheck) -> dict[tuple[str, int], Measurement]:
+    """A check's rows by name. The number tells apart rows that have the same name."""
     seen: Counter[str] = Counter()
     rows = {}
     for row in evaluated.measurements:

@@ -69,14 +69,18 @@ def summary(evaluated: EvaluatedCheck) -> str:
 
 def measured(evaluated: EvaluatedCheck, row: Measurement) -> str:
     """A measurement as a page rounds it, with `n` and the outcome."""
-    return f"{value_text(evaluated, row)}{f', n = {row.n}' if row.n else ''}, {row.outcome}"
+    return f"{value_text(evaluated, row)}{_count(row)}, {row.outcome}"
 
 
 def exact(row: Measurement) -> str:
     """A measurement with every digit. It is text, so that NaN equals NaN when two are compared."""
     interval = " [{}, {}]".format(*map(float, row.interval)) if row.interval else ""
     value = row.value if row.value is None or isinstance(row.value, bool) else float(row.value)
-    return f"{value}{interval}{f', n = {row.n}' if row.n else ''}, {row.outcome}"
+    return f"{value}{interval}{_count(row)}, {row.outcome}"
+
+
+def _count(row: Measurement) -> str:
+    return f", n = {row.n}" if row.n else ""
 
 
 def accepted(row: Measurement) -> str:

@@ -16,7 +16,7 @@ from site_builder.logbook.loading import Assessment, Logbook
 from site_builder.paths import CLAIMS_FILE, read_text
 from site_builder.project.manifest.experiment import VerifyRules
 
-_PART = re.compile(r"""\{%[-+]?\s*(?:include|import|from)\s+["']([^"']+)["']""")
+_INCLUDED = re.compile(r"""\{%[-+]?\s*(?:include|import|from)\s+["']([^"']+)["']""")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class ClaimState:
     claim: Claim
     template: ClaimTemplate | None  # None if it could not be read.
     assessment: Assessment | None  # None if its checks could not be evaluated.
-    prose: str = ""  # The template's, with that of the files that it includes or imports.
+    prose: str = ""  # The template's text, with the files that it includes or imports.
 
     @property
     def checks(self) -> list[CheckState]:
@@ -79,9 +79,10 @@ class Snapshot:
 
 
 def _prose(root: Path, template: ClaimTemplate) -> str:
+    """A template's body and limitations, and every file that they include or import."""
     texts, seen = [snippet.text for snippet in (template.body, *template.limitations)], set()
-    for text in texts:  # It grows as parts are found.
-        for name in _PART.findall(text):
+    for text in texts:  # The list grows as included files are found.
+        for name in _INCLUDED.findall(text):
             if name not in seen and ".." not in name and (root / "templates" / name).is_file():
                 seen.add(name)
                 with suppress(ClaimbookError):
