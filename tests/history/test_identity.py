@@ -48,3 +48,11 @@ def test_rewording_repeating_and_naming_a_study_are_no_shift(two):
     two.git("mv", *(f"templates/claims/claim-{n}.md.j2" for n in (1, 2)), "templates/claims/s")
     two.book.write("official_claims.json", {"s": ["A is quick.", B]})
     assert verdicts(two) == {"s/claim-1": "not-reproduced", "s/claim-2": "reproduced"}
+
+
+def test_a_merge_that_shifts_a_branchs_claim_is_an_error(two):
+    two.git("checkout", "-qb", "side").book.write("official_claims.json", [A, B, "Theirs."])
+    two.commit().git("checkout", "-q", "main").book.write("official_claims.json", [A, B, "Ours."])
+    two.commit().git("merge", "--no-commit", "-s", "ours", "side")
+    two.book.write("official_claims.json", [A, B, "Ours.", "Theirs."])
+    assert "was claim-3 and is now claim-4" in two.commit().book.claimbook("status", code=2).output

@@ -61,3 +61,22 @@ def test_later_edits_do_not_hide_a_stored_change(story):
     assert story.checks(STORED.replace(".r.", ".s.")).commit().moved() == MOVED
     story.book.write("outputs/s.json", {"share": 0.08})
     assert story.checks("- {name: Small, value: results.s.share, at_most: 0.1}").moved() == MOVED
+
+
+def test_a_bound_that_git_ignores_is_not_vouched_for(story):
+    story.book.write(".gitignore", "outputs/r.json")
+    story.book.write("experiments/manifest.toml", "[r]\noutputs = ['outputs/r.json']")
+    story.checks(STORED).commit().result().call("record", "r")
+    assert "a change is not seen" in story.commit().history()
+    assert "not seen" not in story.git("add", "-f", "outputs").commit().history()
+
+
+def test_a_folder_of_rows_is_read_as_it_was(story, monkeypatch):
+    story.checks("- {name: Small, for_each: results.seeds, value: row.rate, at_most: row.q}")
+    story.result("seeds/a", q=0.05).result("seeds/b").commit()
+    (story.book.root / "book").mkdir()
+    story.result("seeds/a").result("seeds/c").commit()
+    story.git("mv", "official_claims.json", "templates", "outputs", "book").commit()
+    monkeypatch.chdir("book")
+    assert story.moved() == MOVED
+    assert story.history().count("stored bound from at most 0.05 to at most 0.1") == 1

@@ -23,6 +23,7 @@ class CheckHistory:
     commit: Commit = WORKING_TREE
     changes: list[CheckChange] = field(default_factory=list)  # oldest first
     is_restored: bool = False  # It was changed, and then changed back.
+    has_untracked_bound: bool = False
 
     @property
     def is_late(self) -> bool:
@@ -32,16 +33,21 @@ class CheckHistory:
     @property
     def line(self) -> str:
         """The history in a sentence or two, to stand beside the check."""
+        changes = []
         if self._stays_changed:
-            return " ".join([*self._origin, sentences.briefly(self._late_changes)])
-        if self._late_changes:
-            return " ".join([*self._origin, "It was changed since, and changed back."])
-        return " ".join(self._origin)
+            changes.append(sentences.briefly(self._late_changes))
+        elif self._late_changes:
+            changes.append(sentences.RESTORED)
+        return " ".join([*self._origin, *changes, *self._caution])
 
     @property
     def lines(self) -> list[str]:
         """The history in full: a sentence on its origin, and one on each change."""
-        return [*self._origin, *map(sentences.told, self.changes)]
+        return [*self._origin, *map(sentences.told, self.changes), *self._caution]
+
+    @property
+    def _caution(self) -> list[str]:
+        return [sentences.UNTRACKED_BOUND] if self.has_untracked_bound else []
 
     @property
     def _origin(self) -> list[str]:

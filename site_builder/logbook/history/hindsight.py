@@ -86,6 +86,10 @@ class Hindsight:
                 return EarlierOutcome(role, trial.outcome, commit)
         return EarlierOutcome(role, None)
 
+    def has_untracked_bound(self, evaluated: EvaluatedCheck) -> bool:
+        """Whether a check reads its bound from a file whose earlier contents git does not hold."""
+        return any(map(self._old.is_only_recorded, bound_files(evaluated)))
+
     def stored_changes(self, step: Step) -> list[CheckChange]:
         """Each change in a form's stored bound that followed results on which it did not hold."""
         forms = list(filter(None, map(self.today, step.spellings)))

@@ -60,8 +60,14 @@ class Inquiry:
             changes += self._stored_changes.get(step, [])
         baseline = self._baseline(check.step)
         is_restored = self._is_restored(check) and not self._stored_changes.get(check.step)
-        origin = self._origin(baseline, is_unseen)
-        return CheckHistory(evaluated.name, origin, baseline.commit, changes, is_restored)
+        return CheckHistory(
+            evaluated.name,
+            self._origin(baseline, is_unseen),
+            baseline.commit,
+            changes,
+            is_restored,
+            self._hindsight.has_untracked_bound(evaluated),
+        )
 
     def _origin(self, step: Step, is_unseen: bool) -> Timing | Obstacle:
         timing = self._timing(step)

@@ -47,6 +47,10 @@ class OldResults:
         """The blobs of those of the files that a commit, or the working tree, holds."""
         return self._latest(commit.ancestry, files) if commit.id else self.today(files)
 
+    def is_only_recorded(self, file: str) -> bool:
+        """Whether git holds a record of a result, and never held the result itself."""
+        return file in self._past.firsts and file not in self._past.results
+
     def ever_differed(self, files: Collection[str]) -> bool:
         """Whether git holds other contents for any of these files than they have today."""
         today = self.today(files)

@@ -15,6 +15,8 @@ from site_builder.logbook.history.events import (
 from site_builder.logbook.verdicts import Verdict
 
 SCOPE_SUBJECT = "The scope"
+RESTORED = "It was changed since, and changed back."
+UNTRACKED_BOUND = "Its bound is in a file that git does not track, where a change is not seen."
 _RESULT = "the first recorded result"
 _LONGEST_BRIEF = 90  # characters of a change that fit beside a check
 _WHEN = {
