@@ -1,90 +1,314 @@
-"""How often each estimator's 95% interval holds the true value, on simulated data."""
+"""How often each filter's 95% interval holds the true value, and what that costs in power.
 
+The data is simulated, and goes through the filters as a stored table would. Power is compared with
+that of the classical interval (Student's, Welch's, Wilson's or Fisher's) where that one is valid.
+"""
+
+import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
 from site_builder import estimates
+from site_builder.expressions import estimating, ordering
+from site_builder.expressions.intervals import as_estimate, from_standard_error
+from site_builder.results.basis import Source
+from site_builder.results.stored import traced_file
 
-SIZES, REPEATS, CLUSTER = (3, 5, 30), 10_000, 4
-rng = np.random.default_rng(0)
+SIZES = (5, 10, 30)
+CLUSTER = 4  # rows
+CLASSICAL_POWER = 0.8
+
+Columns = Mapping[str, Any]  # each an array or a list
+Draw = Callable[[np.random.Generator, int], Columns]
 
 
-class Design(NamedTuple):
+class Simulation(NamedTuple):
+    """A way to draw data with n independent units, and the filter that is tried on it."""
+
     truth: float
-    estimate: Callable[[int], estimates.Estimate]  # from so many observations
+    draw: Draw
+    estimate: Callable[[Any], Any]  # from the stored table
+    classical: Callable[[Columns], Mapping[str, Any]] | None = None
 
 
-def normal(n: int) -> NDArray[np.float64]:
-    return rng.normal(size=n)
+def stored(columns: Columns) -> Any:
+    """The columns as a result file's rows."""
+    lists = [np.asarray(column).tolist() for column in columns.values()]
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*lists, strict=True)]
+    return traced_file(rows, Source("outputs/simulated.json"))
 
 
-def skewed(n: int) -> NDArray[np.float64]:
-    return rng.lognormal(size=n)
+def values(distribution: str, *parameters: float) -> Draw:
+    return lambda rng, n: {"y": getattr(rng, distribution)(*parameters, size=n)}
 
 
-def clustered(n: int, *, uneven: bool = False) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """Rows of n clusters, which account for half of their variance."""
-    codes = np.repeat(np.arange(n), rng.geometric(1 / CLUSTER, n) if uneven else CLUSTER)
-    return normal(n)[codes] + normal(codes.size), codes
+def outcomes(rate: float, draw: Draw, spread: float) -> Draw:
+    """The same data, as ones where y is low. `spread` is the standard deviation of y."""
+
+    def binary(rng: np.random.Generator, n: int) -> Columns:
+        columns = draw(rng, n)
+        return {**columns, "y": (columns["y"] < spread * stats.norm.ppf(rate)).astype(int)}
+
+    return binary
 
 
-def clustered_share(n: int, share: float) -> estimates.Estimate:
-    values, codes = clustered(n)
-    return estimates.clustered_proportion(values < math.sqrt(2) * stats.norm.ppf(share), codes)
+def two_groups(first: Draw, second: Draw) -> Draw:
+    def draw(rng: np.random.Generator, n: int) -> Columns:
+        y = np.concatenate([first(rng, n)["y"], second(rng, n)["y"]])
+        return {"y": y, "model": np.repeat(["a", "b"], n), "case": np.tile(np.arange(n), 2)}
+
+    return draw
 
 
-def correlation(n: int, *, ranked: bool = False) -> estimates.Estimate:
-    return estimates.correlation(x := normal(n), 0.6 * x + 0.8 * normal(n), ranked=ranked)
+def twice_as_slow(rng: np.random.Generator, n: int) -> Columns:
+    times = rng.lognormal(size=n)
+    return {**two_groups(normal, normal)(rng, n), "y": np.concatenate([2 * times, times])}
 
 
-def slope(n: int, *, widening: bool = False) -> estimates.Estimate:
+def clustered(rng: np.random.Generator, n: int, *, uneven: bool = False) -> Columns:
+    """Rows of n patients, who account for half of their variance."""
+    sizes = np.ceil(16 * 0.65 ** (np.arange(n) % 10)).astype(int) if uneven else CLUSTER
+    patients = np.repeat(np.arange(n), sizes)
+    return {"patient": patients, "y": rng.normal(size=n)[patients] + rng.normal(size=len(patients))}
+
+
+def clustered_line(rng: np.random.Generator, n: int, *, slope: float = 1) -> Columns:
+    """Each of n seeds has a slope of its own, around this one."""
+    seeds, x = np.repeat(np.arange(n), CLUSTER), np.tile(np.arange(CLUSTER), n)
+    return {
+        "seed": seeds,
+        "x": x,
+        "y": rng.normal(slope, 1, n)[seeds] * x + rng.normal(size=len(x)),
+    }
+
+
+def grid(rng: np.random.Generator, n: int, *, by_seed: float, by_dataset: float) -> Columns:
+    """n seeds by 20 data sets, with effects of these spreads beside noise of 1."""
+    seeds, datasets = np.divmod(np.arange(20 * n), 20)
+    luck = rng.normal(0, by_seed, n)[seeds] + rng.normal(0, by_dataset, 20)[datasets]
+    return {"seed": seeds, "dataset": datasets, "y": luck + rng.normal(size=20 * n)}
+
+
+def suite(rng: np.random.Generator, n: int) -> Columns:
+    """n runs on each of three fixed data sets, whose levels and noise differ."""
+    datasets = np.repeat(np.arange(3), n)
+    return {"dataset": datasets, "y": rng.normal(5 * (datasets - 1), 1 + datasets)}
+
+
+def line(rng: np.random.Generator, n: int, *, noise: Callable[[Any], Any]) -> Columns:
     x = np.linspace(0, 1, n)
-    return estimates.slope(x, x + normal(n) * (np.exp(3 * x) if widening else 1))
+    return {"x": x, "y": rng.normal(x, noise(x))}
 
 
-SKEWED_IQM = float(stats.lognorm(1).expect(lb=math.exp(-0.67449), ub=math.exp(0.67449)) * 2)
-DESIGNS = {
-    "mean, normal": Design(0, lambda n: estimates.mean(normal(n))),
-    "mean, log-normal": Design(math.exp(0.5), lambda n: estimates.mean(skewed(n))),
-    "Welch, spreads 1 and 3": Design(
-        0, lambda n: estimates.welch_difference(normal(n), 3 * normal(n))
+def doubling(rng: np.random.Generator, n: int) -> Columns:
+    x = 2.0 ** (np.arange(n) % 6)
+    return {"x": x, "y": rng.normal(x, 0.2 * x)}
+
+
+def correlated(rng: np.random.Generator, n: int) -> Columns:
+    x = rng.normal(size=n)
+    return {"x": x, "y": rng.normal(0.6 * x, 0.8)}
+
+
+def bow_tie(rng: np.random.Generator, n: int) -> Columns:
+    x = rng.normal(size=n)
+    return {"x": x, "y": rng.normal(0, abs(x))}
+
+
+def folds(rng: np.random.Generator, n: int) -> Columns:
+    """n repeats of 10-fold cross-validation, for two nearest-mean classifiers that are as good."""
+    labels = np.arange(200) % 2
+    features = rng.normal(size=(2, 200, 5)) + 0.5 * (labels[:, None] - 0.5)
+    held_out = np.concatenate(
+        [rng.permutation(200) % 10 == np.arange(10)[:, None] for _ in range(n)]
+    )
+    trained = [~held_out & (labels == label) for label in (0, 1)]
+    zeros, ones = ((rows / rows.sum(axis=1, keepdims=True)) @ features for rows in trained)
+    threshold = np.sum((ones - zeros) * (ones + zeros), axis=2, keepdims=True) / 2
+    is_right = ((ones - zeros) @ features.transpose(0, 2, 1) > threshold) == labels
+    a, b = (is_right & held_out).sum(axis=2) / 20
+    repeat, fold = np.divmod(np.arange(10 * n), 10)
+    return {"repeat": repeat, "fold": fold, "y": a - b}
+
+
+def with_intervals(centres: NDArray[np.float64]) -> Columns:
+    """Estimates whose standard error is 1."""
+    return {"y": [{"value": c, "low": c - 1.96, "high": c + 1.96} for c in centres.tolist()]}
+
+
+def one_test_set(rng: np.random.Generator, n: int) -> Columns:
+    """Four fifths of each estimate's variance is that of the test set, which they share."""
+    return with_intervals(rng.normal(rng.normal(0, 0.8**0.5), 0.2**0.5, n))
+
+
+def wins(rng: np.random.Generator, n: int) -> Columns:
+    won = rng.random(n) < 0.5
+    return {"won": won, "lost": ~won}
+
+
+def wins_less_losses(rows: Any) -> Any:
+    return estimating.minus(*(estimating.proportion(rows, name) for name in ("won", "lost")))
+
+
+def best(rows: Any) -> Any:
+    return as_estimate(ordering.maximum(rows, attribute="y.value")["y"])
+
+
+def without_n(rows: Any) -> Any:
+    y = rows.column("y").array
+    return from_standard_error(y.mean(), y.std(ddof=1) / len(y) ** 0.5, None)
+
+
+def classical_mean(columns: Columns) -> estimates.Estimate:
+    return estimates.mean(columns["y"])
+
+
+def classical_clusters(columns: Columns) -> estimates.Estimate:
+    return estimates.clustered_mean(columns["y"], columns["patient"])
+
+
+def classical_correlation(columns: Columns, *, ranked: bool = False) -> estimates.Estimate:
+    return estimates.correlation(columns["x"], columns["y"], ranked=ranked)
+
+
+mean = partial(estimating.mean, key="y")
+difference = partial(estimating.difference, key="y", by="model", of=["a", "b"])
+slope = partial(estimating.slope, x="x", y="y")
+correlation = partial(estimating.correlation, x="x", y="y")
+normal, log_normal = values("normal"), values("lognormal")
+QUARTILE = float(stats.norm.ppf(0.75))
+SKEWED_IQM = 2 * float(stats.lognorm(1).expect(lb=math.exp(-QUARTILE), ub=math.exp(QUARTILE)))
+SIMULATIONS = {
+    "`mean`, normal": Simulation(0, normal, mean, classical_mean),
+    "`mean`, normal, 10 ± 1": Simulation(10, values("normal", 10, 1), mean, classical_mean),
+    "`mean`, normal, 3 ± 1": Simulation(3, values("normal", 3, 1), mean, classical_mean),
+    "`mean`, log-normal": Simulation(math.exp(0.5), log_normal, mean),
+    "`mean`, exponential": Simulation(1, values("exponential"), mean),
+    "`mean`, clusters of 4 rows": Simulation(
+        0, clustered, partial(mean, cluster="patient"), classical_clusters
     ),
-    "mean, equal clusters": Design(0, lambda n: estimates.clustered_mean(*clustered(n))),
-    "mean, uneven clusters": Design(
-        0, lambda n: estimates.clustered_mean(*clustered(n, uneven=True))
+    "`mean`, clusters of 1 to 16 rows": Simulation(
+        0, partial(clustered, uneven=True), partial(mean, cluster="patient")
     ),
-    "share of 0.5": Design(0.5, lambda n: estimates.proportion(rng.binomial(n, 0.5), n)),
-    "share of 0.1": Design(0.1, lambda n: estimates.proportion(rng.binomial(n, 0.1), n)),
-    "share of 0.5, clusters": Design(0.5, partial(clustered_share, share=0.5)),
-    "share of 0.1, clusters": Design(0.1, partial(clustered_share, share=0.1)),
-    "median, log-normal": Design(1, lambda n: estimates.quantile(skewed(n), 0.5)),
-    "quantile 0.75, normal": Design(0.67449, lambda n: estimates.quantile(normal(n), 0.75)),
-    "iqm, normal": Design(0, lambda n: estimates.interquartile_mean(normal(n))),
-    "iqm, log-normal": Design(SKEWED_IQM, lambda n: estimates.interquartile_mean(skewed(n))),
-    "Pearson, 0.6": Design(0.6, correlation),
-    "Spearman, same data": Design(6 / math.pi * math.asin(0.3), partial(correlation, ranked=True)),
-    "slope, even noise": Design(1, slope),
-    "slope, widening noise": Design(1, partial(slope, widening=True)),
+    "`mean`, n seeds × 20 data sets, seeds differ": Simulation(
+        0, partial(grid, by_seed=1, by_dataset=0), mean
+    ),
+    "`mean`, the same, both differ": Simulation(0, partial(grid, by_seed=1, by_dataset=1), mean),
+    "`mean`, the same, with both as `cluster`": Simulation(
+        0, partial(grid, by_seed=1, by_dataset=1), partial(mean, cluster=["seed", "dataset"])
+    ),
+    "`mean`, 3 `strata` of n rows": Simulation(0, suite, partial(mean, strata="dataset")),
+    "`mean`, n × 10 cross-validation": Simulation(0, folds, mean),
+    "`mean`, n estimates on one test set": Simulation(0, one_test_set, mean),
+    "`max`, n equal estimates": Simulation(
+        0, lambda rng, n: with_intervals(rng.normal(size=n)), best
+    ),
+    "`se` without `n`": Simulation(0, normal, without_n),
+    "`difference`, spreads of 1 and 3": Simulation(
+        0,
+        two_groups(normal, values("normal", 0, 3)),
+        difference,
+        lambda columns: estimates.welch_difference(*np.split(columns["y"], 2)),
+    ),
+    "`difference`, log-normal less normal": Simulation(
+        math.exp(0.5), two_groups(log_normal, values("normal", 0, 0.5)), difference
+    ),
+    "`difference`, paired, one time twice the other": Simulation(
+        math.exp(0.5), twice_as_slow, partial(difference, on="case")
+    ),
+    "`difference`, paired shares of 0.9 and 0.7": Simulation(
+        0.2,
+        two_groups(outcomes(0.9, normal, 1), outcomes(0.7, normal, 1)),
+        partial(difference, on="case"),
+    ),
+    "`minus`, wins less losses": Simulation(0, wins, wins_less_losses),
+    "A share of 0.5": Simulation(0.5, outcomes(0.5, normal, 1), mean),
+    "A share of 0.01": Simulation(0.01, outcomes(0.01, normal, 1), mean),
+    "A share of 0.5, clusters of 4 rows": Simulation(0.5, outcomes(0.5, clustered, 2**0.5), mean),
+    "A share of 0.1, clusters of 1 to 16 rows": Simulation(
+        0.1, outcomes(0.1, partial(clustered, uneven=True), 2**0.5), mean
+    ),
+    "`median`, log-normal": Simulation(1, log_normal, partial(estimating.median, key="y")),
+    "`median`, clusters of 4 rows": Simulation(0, clustered, partial(estimating.median, key="y")),
+    "`quantile(0.75)`, normal": Simulation(
+        QUARTILE, normal, partial(estimating.quantile, q=0.75, key="y")
+    ),
+    "`iqm`, normal": Simulation(
+        0,
+        normal,
+        partial(estimating.iqm, key="y"),
+        lambda columns: estimates.interquartile_mean(columns["y"]),
+    ),
+    "`iqm`, log-normal": Simulation(SKEWED_IQM, log_normal, partial(estimating.iqm, key="y")),
+    "`iqm`, clusters of 4 rows": Simulation(0, clustered, partial(estimating.iqm, key="y")),
+    "`correlation`, Pearson's of 0.6": Simulation(
+        0.6, correlated, correlation, classical_correlation
+    ),
+    "`correlation`, Spearman's on the same": Simulation(
+        6 / math.pi * math.asin(0.3),
+        correlated,
+        partial(correlation, method="spearman"),
+        partial(classical_correlation, ranked=True),
+    ),
+    "`correlation`, noise in proportion to x": Simulation(0, bow_tie, correlation),
+    "`correlation`, n seeds with slopes of their own": Simulation(
+        0, partial(clustered_line, slope=0), correlation
+    ),
+    "`slope`, even noise": Simulation(
+        1,
+        partial(line, noise=np.ones_like),
+        slope,
+        lambda columns: estimates.slope(columns["x"], columns["y"]),
+    ),
+    "`slope`, noise that grows twentyfold": Simulation(
+        1, partial(line, noise=lambda x: np.exp(3 * x)), slope
+    ),
+    "`slope`, doubling x, noise in proportion": Simulation(1, doubling, slope),
+    "`slope`, n seeds with slopes of their own": Simulation(1, clustered_line, slope),
 }
 
 
-def coverage(design: Design, n: int) -> str:
-    found = [design.estimate(n) for _ in range(REPEATS)]
-    if all(math.isnan(estimate["low"]) for estimate in found):
-        return "no interval"
-    return f"{np.mean([e['low'] <= design.truth <= e['high'] for e in found]):.1%}"
+def ends(found: list[Mapping[str, Any]]) -> NDArray[np.float64]:
+    return np.array([(each["low"], each["high"]) for each in found], float)
+
+
+def power_kept(ours: NDArray[np.float64], classical: NDArray[np.float64]) -> float:
+    """Our power over the classical one, at the bounds where that is 80%, on the worse side."""
+    above = np.quantile(classical[:, 0], 1 - CLASSICAL_POWER)
+    below = np.quantile(classical[:, 1], CLASSICAL_POWER)
+    return float(min(np.mean(ours[:, 0] > above), np.mean(ours[:, 1] < below)) / CLASSICAL_POWER)
+
+
+def cell(simulation: Simulation, n: int, repeats: int) -> str:
+    """The coverage, and in brackets the power kept. Having no interval refutes nothing."""
+    rng = np.random.default_rng(n)
+    samples = [simulation.draw(rng, n) for _ in range(repeats)]
+    found = ends([simulation.estimate(stored(sample)) for sample in samples])
+    if np.isnan(found).all():
+        return "–"
+    coverage = 1 - np.mean((found[:, 0] > simulation.truth) | (found[:, 1] < simulation.truth))
+    if simulation.classical is None:
+        return f"{coverage:.1%}"
+    kept = power_kept(found, ends([simulation.classical(sample) for sample in samples]))
+    return f"{coverage:.1%} ({kept:.0%})"
 
 
 def main() -> None:
-    print(f"Coverage at {SIZES} observations or clusters, of {REPEATS:,} samples each")
-    for name, design in DESIGNS.items():
-        print(f"{name:24}", *(f"{coverage(design, n):>12}" for n in SIZES))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=4000, help="samples for each cell")
+    parser.add_argument("--only", default="", help="try only the rows whose name holds this text")
+    arguments = parser.parse_args()
+    print("| Filter and data |", *(f"n = {n} |" for n in SIZES))
+    for name, simulation in SIMULATIONS.items():
+        if arguments.only in name:
+            cells = (f"{cell(simulation, n, arguments.repeats)} |" for n in SIZES)
+            print(f"| {name} |", *cells, flush=True)
 
 
 if __name__ == "__main__":

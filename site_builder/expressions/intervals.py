@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from site_builder.estimates import ALPHA, critical_value
-from site_builder.results.basis import Basis, Cause, Mark, doubt
+from site_builder.expressions.inference.fit import Ends as Ends
+from site_builder.expressions.inference.fit import difference_ends
+from site_builder.expressions.overlap import Observed, may_overlap
+from site_builder.expressions.widening import Pick, noted
+from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Mark, doubt
 from site_builder.results.values import (
     ESTIMATE_KEYS,
     Null,
@@ -20,9 +24,18 @@ from site_builder.results.values import (
     source_of,
 )
 
-Ends = tuple[float, float]
-# The interval at a level, had there been so many times the observations.
-Limits = Callable[[float, float], Ends]
+_ABOUT_THE_INTERVAL = (Cause.TOO_FEW, Cause.NO_SPREAD)  # These leave the value itself sound.
+
+
+class Level(NamedTuple):
+    """Which of an estimate's intervals is asked for."""
+
+    alpha: float = ALPHA  # one minus its confidence
+    times: float = 1  # had there been so many times the observations
+    ignores_groupings: bool = False  # had the rows been taken to be independent
+
+
+Limits = Callable[[Level], Ends]
 
 
 class IndependentUnits(NamedTuple):
@@ -31,7 +44,7 @@ class IndependentUnits(NamedTuple):
     More rows of the same patients would not narrow it.
     """
 
-    size: float  # how many
+    size: float  # how many, or 0 if no count of rows would say
     name: str = "observations"  # in the plural, such as "pairs" or "clusters"
 
 
@@ -41,6 +54,9 @@ class TracedEstimate(Object):
     Unlike the stored `estimates.Estimate`, it is traced, and `limits` gives its interval at another
     level or for more observations.
     """
+
+    observed: Observed = None
+    is_constant = False  # All its observations are the same.
 
     def __init__(
         self,
@@ -62,14 +78,43 @@ class TracedEstimate(Object):
         if source_of(part):
             return resting_on(part, self.basis)
         basis = self.basis
-        if key != "low" and key != "high":  # These two alone need enough observations.
-            basis = Basis(f for f in basis if getattr(f, "cause", None) is not Cause.TOO_FEW)
+        if key != "low" and key != "high":
+            basis = without_doubts(basis, *_ABOUT_THE_INTERVAL)
         number = computed(part, basis)
         return number.having(origin=f"({self.origin}).{key}") if self.origin else number
 
+    def having(self, **attributes: Any) -> Self:
+        """As for any traced value. If the new basis says that it was picked, it is widened."""
+        twin = super().having(**attributes)
+        if twin.basis is not self.basis:
+            twin.allow_for(noted(Basis(twin.basis - self.basis), Pick))
+        return twin
+
+    def allow_for(self, picks: list[Pick]) -> None:
+        """Widen each side that a pick favours, by Bonferroni's rule for its candidates."""
+        if not picks or is_gap(self.low) or is_gap(self.high):
+            return
+        flattery = [(pick.candidates, pick.flatters(self.value, self.basis)) for pick in picks]
+        below, above = (
+            max((count for count, sides in flattery if sides[side]), default=1) for side in (0, 1)
+        )
+        if below == above == 1:
+            return
+        unpicked, own = self.limits, (self.low, self.high)
+
+        def limits(level: Level) -> Ends:
+            low = unpicked(level._replace(alpha=level.alpha / below))[0]
+            return low, unpicked(level._replace(alpha=level.alpha / above))[1]
+
+        low, high = limits(Level())
+        self.limits = limits
+        self.low, self.high = low if below > 1 else own[0], high if above > 1 else own[1]
+        fields = {name: self.read(name) for name in self.names}
+        self.read = (fields | {"low": self.low, "high": self.high}).__getitem__
+
     def at(self, alpha: float) -> Ends:
         """The ends of the interval at the level 1 − `alpha`."""
-        return (self.low, self.high) if alpha == ALPHA else self.limits(alpha, 1)
+        return (self.low, self.high) if alpha == ALPHA else self.limits(Level(alpha))
 
     def mapped(self, function: Callable[[float], float], basis: Basis) -> "TracedEstimate":
         """The estimate of `function(value)`. The function must be monotonic on the interval."""
@@ -80,9 +125,17 @@ class TracedEstimate(Object):
 
         low, high = ends(self.low, self.high)
         fields = {"value": function(self.value), "low": low, "high": high}
-        fields |= {} if self.n is None else {"n": self.n}
+        if self.n is not None:
+            fields["n"] = self.n
         basis |= self.basis
-        return TracedEstimate(fields, lambda *level: ends(*self.limits(*level)), basis, self.units)
+        result = TracedEstimate(fields, lambda level: ends(*self.limits(level)), basis, self.units)
+        result.observed, result.is_constant = self.observed, self.is_constant
+        return result
+
+
+def without_doubts(basis: Basis, *causes: Cause) -> Basis:
+    """The basis less its doubts of these kinds."""
+    return Basis(fact for fact in basis if not (isinstance(fact, Doubt) and fact.cause in causes))
 
 
 def as_estimate(stored: Mapping[str, Any]) -> TracedEstimate:
@@ -91,8 +144,8 @@ def as_estimate(stored: Mapping[str, Any]) -> TracedEstimate:
         return stored
     value, low, high = (_part(stored, key) for key in ESTIMATE_KEYS)
     n = stored["n"] if "n" in stored else None  # noqa: SIM401 (`get` is slower)
-    counted = n if is_number(n) and not is_gap(n) else None
-    estimate = given(value, low, high, counted, basis_of(stored))
+    count = n if is_number(n) and not is_gap(n) else None
+    estimate = given(value, low, high, count, basis_of(stored))
     estimate.origin = getattr(stored, "origin", None) or getattr(value, "origin", None)
     return estimate
 
@@ -104,23 +157,50 @@ def given(value: float, low: float, high: float, n: float | None, basis: Basis) 
     basis |= basis_of(value, low, high)
     if is_typed(low, value) or is_typed(high, value):
         basis = basis.plus(Mark.TYPED_INTERVAL)
-    fields = {"value": value, "low": low, "high": high} | ({} if n is None else {"n": n})
-    return TracedEstimate(fields, scaled(value, low, high, n), basis)
+    return _rescalable(value, low, high, n, basis)
 
 
-def scaled(value: float, low: float, high: float, n: float | None) -> Limits:
-    """The `Limits` of a 95% interval that cannot be worked out again from its data.
+def from_standard_error(value: float, error: float, n: float | None) -> TracedEstimate:
+    """An estimate with Student's interval on `n` observations.
 
-    Each side is scaled by the ratio of quantiles: Student's on n − 1 if `n` is known, and else the
-    normal's.
+    Without `n`, the 95% interval is as wide as for three, and other levels scale as a normal one.
     """
-    size = n if n is not None and n > 1 else math.inf
+    basis = basis_of(value, error, n)
+    if is_typed(error, value):
+        basis = basis.plus(Mark.TYPED_INTERVAL)
+    if n is not None and n < 2:
+        basis |= doubt(Cause.TOO_FEW, f"an interval needs 2 observations or more, not {n}")
+    half = error * critical_value(2 if n is None else n - 1)
+    return _rescalable(value, value - half, value + half, n, basis)
 
-    def limits(alpha: float, times: float) -> Ends:
-        ratio = critical_value(size * times - 1, alpha) / critical_value(size - 1) / times**0.5
-        return value - ratio * max(value - low, 0), value + ratio * max(high - value, 0)
 
-    return limits
+def unknown(n: int, basis: Basis) -> TracedEstimate:
+    """An estimate without a value, for the reason that `basis` gives."""
+    fields = {"value": math.nan, "low": math.nan, "high": math.nan, "n": n}
+    return TracedEstimate(fields, lambda level: (math.nan, math.nan), basis)
+
+
+def exactly(number: float, basis: Basis = NOTHING) -> TracedEstimate:
+    """A plain number as an estimate without width."""
+    fields = dict.fromkeys(ESTIMATE_KEYS, number)
+    return TracedEstimate(fields, lambda level: (number, number), basis_of(number) | basis)
+
+
+def subtract(first: TracedEstimate, second: TracedEstimate) -> TracedEstimate:
+    """The difference of two estimates, which are independent unless they share observations."""
+    independent = not may_overlap(first.observed, second.observed)
+
+    def ends(ours: Ends, theirs: Ends) -> Ends:
+        return difference_ends(first.value, ours, second.value, theirs, independent=independent)
+
+    low, high = ends(first.at(ALPHA), second.at(ALPHA))
+    result = TracedEstimate(
+        {"value": first.value - second.value, "low": low, "high": high},
+        lambda level: ends(first.limits(level), second.limits(level)),
+        first.basis | second.basis,
+    )
+    result.is_constant = first.is_constant and second.is_constant
+    return result
 
 
 def is_typed(width: object, value: object) -> bool:
@@ -133,29 +213,27 @@ def is_typed(width: object, value: object) -> bool:
     return quantity_of(width) in (None, quantity_of(value)) and not is_gap(width)
 
 
-def independent_difference(first: TracedEstimate, second: TracedEstimate) -> TracedEstimate:
-    """The difference of two independent estimates.
+def _rescalable(
+    value: float, low: float, high: float, n: float | None, basis: Basis
+) -> TracedEstimate:
+    """An estimate whose 95% interval cannot be worked out again from its data.
 
-    Its interval recovers the variances from their limits (MOVER), and so keeps any asymmetry.
+    For another level each side is scaled by the ratio of quantiles: Student's on n − 1 if `n` is
+    known, and else the normal's.
     """
-    a, b = first.value, second.value
+    size = n if n is not None and n > 1 else math.inf
 
-    def ends(ours: Ends, theirs: Ends) -> Ends:
-        below = math.hypot(a - ours[0], theirs[1] - b)
-        return a - b - below, a - b + math.hypot(ours[1] - a, b - theirs[0])
+    def limits(level: Level) -> Ends:
+        wanted = critical_value(size * level.times - 1, level.alpha)
+        ratio = wanted / critical_value(size - 1) / math.sqrt(level.times)
+        return value - ratio * max(value - low, 0), value + ratio * max(high - value, 0)
 
-    low, high = ends(first.at(ALPHA), second.at(ALPHA))
-    return TracedEstimate(
-        {"value": a - b, "low": low, "high": high},
-        lambda *level: ends(first.limits(*level), second.limits(*level)),
-        first.basis | second.basis,
-    )
-
-
-def exactly(number: float) -> TracedEstimate:
-    """A plain number as an estimate without width, to compare with another estimate."""
-    fields = dict.fromkeys(ESTIMATE_KEYS, number)
-    return TracedEstimate(fields, lambda alpha, times: (number, number), basis_of(number))
+    fields = {"value": value, "low": low, "high": high}
+    if n is not None:
+        fields["n"] = n
+    estimate = TracedEstimate(fields, limits, basis)
+    estimate.allow_for(noted(basis, Pick))
+    return estimate
 
 
 def _part(stored: Mapping[str, Any], key: str) -> float:

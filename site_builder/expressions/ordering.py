@@ -1,6 +1,6 @@
 """Sorting, extremes and trends. Text that spells numbers is ordered as numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from site_builder.expressions.arithmetic import as_number
 from site_builder.expressions.intervals import as_estimate
+from site_builder.expressions.labels import derived_from
 from site_builder.expressions.logic import compare
 from site_builder.expressions.numerals import (
     alphabet_doubt,
@@ -16,15 +17,18 @@ from site_builder.expressions.numerals import (
     text_order_doubt,
 )
 from site_builder.expressions.summary_rows import summary_doubt
+from site_builder.expressions.widening import Pick, noting
 from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Doubt, Mark, doubt
 from site_builder.results.column import Column, Positions
 from site_builder.results.shapes import as_table, as_values
-from site_builder.results.table import Name, Table
+from site_builder.results.table import Name, Table, field
 from site_builder.results.values import (
+    ESTIMATE_KEYS,
     Absent,
     basis_of,
     describe,
     is_estimate,
+    is_gap,
     is_list,
     is_number,
     is_truth,
@@ -46,7 +50,12 @@ def sort(
         order, basis = order[step], basis | more | _overlaps(cells, list(pairwise(step)))
     unsure = Basis(fact for fact in basis.doubts if fact.cause is Cause.TEXT_IN_ORDER)
     ordered = rows.take(order, Basis(basis - unsure).as_choice)
-    return ordered.having(is_keyed=False, if_ordered=unsure or alphabet_doubt(cells))
+    if_ordered = unsure or alphabet_doubt(cells)
+    if len(rows) > 1:  # Taking a row by its position then picks it from all the others.
+        first, last = int(order[0]), int(order[-1])
+        lowest, highest = (last, first) if reverse else (first, last)
+        if_ordered |= _pick(rows, names[0], lowest, highest)
+    return ordered.having(is_keyed=False, if_ordered=if_ordered)
 
 
 def dictsort(
@@ -160,7 +169,39 @@ def _extreme(rows: Table, name: Name, highest: bool, case_sensitive: bool) -> An
     best = int(order[0])
     if not cells.is_numeric:
         basis |= _overlaps(cells, [(best, other) for other in order[1:]])
+    basis |= _pick(rows, name, None, best) if highest else _pick(rows, name, best, None)
     return resting_on(rows.row(best), rows.basis | basis.as_choice | summary_doubt(rows))
+
+
+def _pick(rows: Table, name: Name, lowest: int | None, highest: int | None) -> Basis:
+    """The fact that the rows at these positions won a ranking by the column `name`."""
+    if len(rows) < 2:
+        return NOTHING
+    ranked = next(_estimates_behind(rows, name), name)
+    cells = rows.column(ranked)
+    winners = [None if place is None else _number_at(cells, place) for place in (lowest, highest)]
+    if winners == [None, None]:
+        return NOTHING
+    if ranked != name and derived_from(rows, name):  # It may rank them in the opposite order.
+        numbers = [_number_at(cells, place) or 0 for place in range(len(cells))]
+        winners = [end if end in winners else None for end in (min(numbers), max(numbers))]
+    column = name if name is not None else getattr(rows.store, "name", None)
+    return noting(Pick(len(rows), winners[0], winners[1], is_estimate(cells[0]), str(column)))
+
+
+def _estimates_behind(rows: Table, name: Name) -> Iterator[Name]:
+    """The columns of estimates of which `name` is a part, as "auc.low" is, or was derived from."""
+    holder, _, part = str(name).rpartition(".")
+    sources: list[Name] = [*sorted(derived_from(rows, name) or ())]
+    if part in ESTIMATE_KEYS:
+        sources.insert(0, holder or None)
+    return (source for source in sources if is_estimate(field(rows.row(0), source)))
+
+
+def _number_at(cells: Column, position: int) -> float | None:
+    cell = cells[position]
+    number = cell["value"] if is_estimate(cell) else cell
+    return float(number) if is_number(number) and not is_gap(number) else None
 
 
 def _trend(data: Any, key: Name, relation: str) -> Any:
@@ -173,7 +214,7 @@ def _trend(data: Any, key: Name, relation: str) -> Any:
     parts = (as_estimate(cell) if is_estimate(cell) else cell for cell in cells)
     basis |= Basis.joint(basis_of(part).only(Doubt) for part in parts)
     if wrong := [step for step in steps if not step and not basis_of(step).doubts]:
-        return resting_on(False, basis | basis_of(wrong[0]) | values.if_ordered)
+        return resting_on(False, basis | basis_of(wrong[0]))
     if not (steps and all(steps)) and not basis.doubts:
         why = "the intervals overlap" if steps else "there are too few values to order"
         basis |= doubt(Cause.STRADDLES if steps else Cause.TOO_FEW, why)

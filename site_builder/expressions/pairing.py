@@ -1,7 +1,6 @@
 """Matching the rows of two tables on their keys."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,23 +8,16 @@ import numpy as np
 from site_builder.expressions.numerals import numbers_in
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
-from site_builder.results.column import CellState, Column, Positions, firsts, joint_codes
+from site_builder.results.column import (
+    CellState,
+    Column,
+    Positions,
+    codes_of,
+    joint_codes,
+    shared_codes,
+)
 from site_builder.results.table import Cells, Name, Table, field
-from site_builder.results.values import is_list, numeral, plain
-
-_UNIT = re.compile(
-    r"(^|[\W_])(seed|fold|split|rep|repeat|replicate|replication|trial|patient|subject|case|sample"
-    r"|dataset|task|key|random_state)s?($|[\W_])",
-    re.IGNORECASE,
-)
-# A row's number, or an outcome of its run, which may match another's by chance.
-_NO_KEY = re.compile(
-    r"index|unnamed: 0|rank|(.*[\W_])?(best|final|stopped|elapsed|duration)([\W_].*)?",
-    re.IGNORECASE,
-)
-# Either a setting or an outcome. It is a key only if both sides have the same values.
-_MEASURE = re.compile(r"secs?$|seconds|time|loss|acc|error|score|size", re.IGNORECASE)
-_MOST_TRIED = 100
+from site_builder.results.values import is_estimate, is_list, plain
 
 
 class Keys(NamedTuple):
@@ -37,8 +29,14 @@ class Keys(NamedTuple):
     @classmethod
     def of(cls, ours: Table, theirs: Table, names: Sequence[Name]) -> "Keys":
         """The keys that the columns `names` make together."""
-        codes = joint_codes([_shared_codes(ours.column(n), theirs.column(n)) for n in names])
+        codes = joint_codes([shared_codes(ours.column(n), theirs.column(n)) for n in names])
         return cls(codes[: len(ours)], codes[len(ours) :])
+
+    @classmethod
+    def joint(cls, parts: Sequence["Keys"]) -> "Keys":
+        """The keys that several make together."""
+        codes, size = joint_codes([np.concatenate(part) for part in parts]), len(parts[0].ours)
+        return cls(codes[:size], codes[size:])
 
     @property
     def partners(self) -> Positions:
@@ -46,6 +44,11 @@ class Keys(NamedTuple):
         place = np.full(len(self.ours) + len(self.theirs), -1)
         place[self.theirs] = np.arange(len(self.theirs))
         return place[self.ours]
+
+    @property
+    def swapped(self) -> "Keys":
+        """The same keys, seen from the other table."""
+        return Keys(self.theirs, self.ours)
 
     @property
     def are_unique(self) -> bool:
@@ -56,6 +59,12 @@ class Keys(NamedTuple):
     def agree(self) -> bool:
         """Whether both sides have the same keys equally often, in any order."""
         return np.array_equal(np.sort(self.ours), np.sort(self.theirs))
+
+    @property
+    def identify_rows(self) -> bool:
+        """Whether they tell each side's rows apart, and give most of the shorter side partners."""
+        fewest = min(map(len, self))
+        return self.are_unique and 2 * int((self.partners >= 0).sum()) > fewest
 
 
 def column_names(given: Any, argument: str) -> list[Name]:
@@ -77,24 +86,36 @@ def key_text(rows: Table, position: int, names: Sequence[Name]) -> str:
     return ", ".join(f"{name} = {plain(rows.column(name)[position])!r}" for name in names)
 
 
-def pair_on(ours: Table, theirs: Table, names: Sequence[Name]) -> tuple[Positions | None, Basis]:
-    """Pair two tables' rows on the columns `names`.
+def paired(first: Table, second: Table, on: Sequence[Name] = ()) -> tuple[Table, Table]:
+    """Two lists of values, the second in the order of its partners in the first.
 
-    It gives the position in `theirs` of each of our rows' partners, and what the pairing rests on.
-    If a key is missing or a row has no partner, it gives None and a doubt. A repeated key raises
-    `ValueError`.
+    They are paired on the columns `on`, or else in the one way that is possible. If a key is
+    missing or a row has no partner, both come back empty and with a doubt. A repeated key, or a
+    choice of pairings, raises `ValueError`.
     """
+    partners, basis = None, first.if_empty | second.if_empty
+    if first and second:
+        partners, basis = _pair_on(first.rows, second.rows, on) if on else _pair(first, second)
+    if partners is None:
+        return first.take(np.arange(0), basis), second.take(np.arange(0), basis)
+    return first, second.take(partners, basis)
+
+
+def _pair_on(
+    ours: Table, theirs: Table, names: Sequence[Name], keys: Keys | None = None
+) -> tuple[Positions | None, Basis]:
+    """The position in `theirs` of each of our rows' partners, and what the pairing rests on."""
     basis = Basis.joint(side.column(name).basis for side in (ours, theirs) for name in names)
-    keys = Keys.of(ours, theirs, names)
     if basis.doubts:
         return None, basis.as_choice
+    keys = keys or Keys.of(ours, theirs, names)
     for side, codes in zip((ours, theirs), keys, strict=True):
         if (position := first_repeat(codes)) is not None:
             fix = "Add a column to `on`, or `summarise` the rows first"
             raise ValueError(
                 f"several rows on one side have {key_text(side, position, names)}. {fix}"
             )
-    for side, partners in ((ours, keys.partners), (theirs, Keys(*keys[::-1]).partners)):
+    for side, partners in ((ours, keys.partners), (theirs, keys.swapped.partners)):
         if (partners < 0).any():
             key = key_text(side, int(partners.argmin()), names)
             why = f"the row with {key} has no partner. Run it, or leave it out with `where`"
@@ -102,112 +123,112 @@ def pair_on(ours: Table, theirs: Table, names: Sequence[Name]) -> tuple[Position
     return keys.partners, basis.as_choice
 
 
-def pair(first: Table, second: Table) -> tuple[Positions | None, Basis]:
-    """Pair the cells of two columns on whatever key their rows share, or else by position.
-
-    The result is as for `pair_on`. A key that had to be guessed adds a notice.
-    """
+def _pair(first: Table, second: Table) -> tuple[Positions | None, Basis]:
+    """As `_pair_on`, where the author has named no key."""
     if not (isinstance(first.store, Cells) and isinstance(second.store, Cells)):
         return _by_position(first, second), NOTHING
     ours, theirs = first.rows, second.rows
-    same_rows = Keys(ours.positions, theirs.positions)
-    if ours.store is theirs.store and same_rows.agree:
-        order = np.empty(len(ours), np.intp)
-        order[np.argsort(ours.positions, kind="stable")] = np.argsort(
-            theirs.positions, kind="stable"
-        )
-        return order, NOTHING
     compared = {str(first.store.name).casefold(), str(second.store.name).casefold()}
-    if ours.store is theirs.store and len(compared) == 1 and np.isin(*same_rows).any():
-        return _by_position(first, second), NOTHING  # a column against itself, some steps later
-    keys = {
-        name: Keys.of(ours, theirs, [name])
-        for name in _fields(ours)
-        if name.casefold() not in compared and not _NO_KEY.fullmatch(name) and theirs.has(name)
-        if _may_be_key(ours.column(name)) and _may_be_key(theirs.column(name))
-    }
-    # A column that names each side, or is the same throughout, tells no rows apart.
-    keys = {name: key for name, key in keys.items() if any(np.ptp(side) for side in key)}
-    keys = {name: key for name, key in keys.items() if key.agree or not _MEASURE.search(name)}
-    if "key" in keys and (keys["key"].partners < 0).all():  # files named ours_0 and base_0
-        del keys["key"]
-        numbered, others = _numbered(ours), _numbered(theirs)
-        if not keys and any(row in others for row in numbered[:_MOST_TRIED]):
-            return pair_on(Table.of(numbered), Table.of(others), ["number"])
-    names = _key_among(ours, theirs, keys)
-    if not names:
-        advice = "`minus` paired these rows by position, as it found no key. `on` names one."
+    if ours.store is theirs.store:
+        if Keys(ours.positions, theirs.positions).agree:
+            return _same_rows(ours, theirs), NOTHING
+        if len(compared) == 1 and np.isin(ours.positions, theirs.positions).any():
+            return _by_position(first, second), NOTHING  # a column against itself, some steps later
+    columns = dict(_shared_columns(ours, theirs, compared))
+    if not (options := _possible_keys(columns)):
+        if any(key.agree and not np.array_equal(*key) for key in columns.values()):
+            raise ValueError("these rows are in different orders, and no key pairs them. Give `on`")
+        advice = "these rows were paired by position, as they have no key. `on` names one."
         return _by_position(first, second), Basis.of(Advice(Concern.DOUBTFUL_ROWS, advice))
-    joint = Keys.of(ours, theirs, names)
-    if np.array_equal(*joint):
-        return np.arange(len(ours)), NOTHING
-    partners, basis = pair_on(ours, theirs, names)
-    if not any(map(_UNIT.search, names)):
-        advice = f"`minus` paired these rows on {', '.join(names)}. Give `on` to confirm it."
+    partners = np.array([keys.partners for keys in options.values()])
+    if ((partners >= 0) & (partners != partners.max(axis=0))).any():
+        choices = " or ".join(map(_as_argument, options))
+        raise ValueError(f"these rows can be paired in more than one way. Give {choices}")
+    # They agree wherever both find a partner. The one that finds fewest shows what is missing.
+    names = list(options)[int((partners >= 0).sum(axis=1).argmin())]
+    found, basis = _pair_on(ours, theirs, names, options[names])
+    if found is not None and (np.diff(found) < 0).any():
+        advice = (
+            f"these rows were paired on their one key. Give {_as_argument(names)} to confirm it."
+        )
         basis = basis.plus(Advice(Concern.DOUBTFUL_ROWS, advice))
-    return partners, basis
+    return found, basis
+
+
+def _possible_keys(columns: dict[str, Keys]) -> dict[tuple[str, ...], Keys]:
+    """Each column that identifies the rows, and the columns that do so only together."""
+    options: dict[tuple[str, ...], Keys] = {
+        (name,): keys for name, keys in columns.items() if keys.identify_rows
+    }
+    repeating = {name: keys for name, keys in columns.items() if not keys.are_unique}
+    combinations = [tuple(name for name, keys in repeating.items() if keys.agree)]
+    if not options:  # A row may be missing from a grid, which then still has all its labels.
+        combinations.append(
+            tuple(n for n, keys in repeating.items() if not np.setxor1d(*keys).size)
+        )
+    for names in filter(None, combinations):
+        if (joint := Keys.joint([repeating[name] for name in names])).identify_rows:
+            return options | {names: joint}
+    return options
+
+
+def _shared_columns(ours: Table, theirs: Table, compared: set[str]) -> Iterator[tuple[str, Keys]]:
+    """The columns of both tables that tell some rows apart, other than those that are compared."""
+    for name in _fields(ours):
+        if name.casefold() in compared or not theirs.has(name):
+            continue
+        if _may_be_key(ours.column(name)) and _may_be_key(theirs.column(name)):
+            keys = Keys.of(ours, theirs, [name])
+            if name == "key" and (keys.partners < 0).all():
+                keys = _by_number(ours, theirs) or keys
+            if any(np.ptp(side) for side in keys):
+                yield name, keys
 
 
 def _fields(rows: Table) -> list[str]:
-    """The columns, and the units inside nested objects, such as `config.seed`."""
+    """The columns, with those of nested objects, such as `config.seed`."""
     row = rows.row(0)
     names = [*rows.store.names, *getattr(row, "unlisted", ())]
     inner = {name: cell for name in names if isinstance(cell := field(row, name), Mapping)}
-    nested = [f"{name}.{key}" for name, cell in inner.items() for key in cell if _UNIT.search(key)]
+    nested = [
+        f"{name}.{key}" for name, cell in inner.items() if not is_estimate(cell) for key in cell
+    ]
     return [name for name in rows.store.names if name not in inner] + nested
 
 
-def _numbered(rows: Table) -> list[dict[str, float]]:
-    """The numbers in the rows' names, if those differ in nothing else."""
-    numbers = numbers_in(list(map(str, rows.column("key").array))) or []
-    return [{"number": number if number % 1 else int(number)} for number in numbers]
+def _by_number(ours: Table, theirs: Table) -> Keys | None:
+    """Keys from the numbers in the rows' names, for files such as ours_3 and base_3."""
+    sides = []
+    for rows in (ours, theirs):
+        column = rows.column("key")
+        if (numbers := numbers_in(list(map(str, column.distinct)))) is None:
+            return None
+        sides.append(np.array(numbers, float)[column.codes])
+    codes = codes_of(np.concatenate(sides))
+    return Keys(codes[: len(ours)], codes[len(ours) :])
 
 
-def _key_among(ours: Table, theirs: Table, keys: dict[str, Keys]) -> list[str]:
-    """Choose the columns to pair on. One named like `seed` goes before one that merely matches."""
-    units = [name for name in keys if _UNIT.search(name)]
-    overlapping = [name for name in units if (keys[name].partners >= 0).any()]
-    if overlapping and Keys.of(ours, theirs, overlapping).are_unique:
-        return overlapping
-    matching = [name for name, key in keys.items() if key.agree]
-    alone = [name for name in matching if keys[name].are_unique]
-    if len({keys[name].partners.tobytes() for name in alone}) > 1:
-        choices = " or ".join(f'on="{name}"' for name in alone)
-        raise ValueError(f"these rows can be paired in more than one way. Give `minus` {choices}")
-    if alone:
-        return alone[:1]
-    partial = [name for name, key in keys.items() if key.are_unique and (key.partners >= 0).any()]
-    labels = [name for name in partial if ours.column(name).array.dtype == object]
-    return list(dict.fromkeys([*overlapping, *matching])) or labels[:1] or units[:1] or partial[:1]
+def _same_rows(ours: Table, theirs: Table) -> Positions:
+    partners = np.empty(len(ours), np.intp)
+    ours_in_order, theirs_in_order = (
+        np.argsort(t.positions, kind="stable") for t in (ours, theirs)
+    )
+    partners[ours_in_order] = theirs_in_order
+    return partners
 
 
 def _by_position(first: Table, second: Table) -> Positions:
     if len(first) != len(second):
         sizes = f"{len(first)} values cannot be paired with {len(second)}"
-        raise ValueError(f"{sizes}. For independent samples use `difference` without `on`")
+        fix = "Name their key with `on`, or for independent samples use `difference` without it"
+        raise ValueError(f"{sizes}. {fix}")
     return np.arange(len(first))
+
+
+def _as_argument(names: tuple[str, ...]) -> str:
+    quoted = ", ".join(f'"{name}"' for name in names)
+    return f"on={quoted}" if len(names) == 1 else f"on=[{quoted}]"
 
 
 def _may_be_key(column: Column) -> bool:
     return not (column.states > CellState.SOUND).all() and column.array.dtype != bool
-
-
-def _shared_codes(ours: Column, theirs: Column) -> Positions:
-    """Codes for our cells and then theirs. The text "3" and the number 3 get the same."""
-    import pandas as pd
-
-    if ours.is_numeric and theirs.is_numeric:
-        return pd.factorize(np.concatenate([ours.array, theirs.array]), use_na_sentinel=False)[0]
-    known: dict[Any, int] = {}
-    parts = []
-    for column in (ours, theirs):
-        labels = (_label(column.array[position]) for position in firsts(column.codes))
-        codes = np.array([known.setdefault(label, len(known)) for label in labels], np.intp)
-        parts.append(codes[column.codes])
-    return np.concatenate(parts)
-
-
-def _label(value: Any) -> Any:
-    if isinstance(value, str):
-        return value if (number := numeral(value)) is None else number
-    return value if isinstance(value, int | float | np.generic) else repr(value)

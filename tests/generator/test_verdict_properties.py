@@ -87,7 +87,7 @@ def test_nothing_missing_or_non_finite_ever_holds(scratch, gap, wrappers, place)
 
 
 def test_filters_agree_with_scipy():
-    a, b = np.random.default_rng(0).normal(size=(2, 12))
+    a, b = np.random.default_rng(0).normal(size=(2, 9))  # From 10, skewness counts too.
 
     def ends(estimate):
         return pytest.approx((estimate["low"], estimate["high"]))
@@ -96,15 +96,15 @@ def test_filters_agree_with_scipy():
     assert tuple(stats.ttest_rel(a, b).confidence_interval()) == ends(
         filters.minus(list(a), list(b))
     )
-    wilson = stats.binomtest(int((a > 0).sum()), 12).proportion_ci(method="wilson")
-    assert tuple(wilson) == ends(filters.proportion((a > 0).tolist()))
+    exact = stats.binomtest(int((a > 0).sum()), 9).proportion_ci(method="exact")
+    assert tuple(exact) == ends(filters.proportion((a > 0).tolist()))
     fitted = filters.slope({"x": list(a), "y": list(b)}, "x", "y")
     assert fitted["value"] == pytest.approx(stats.linregress(a, b).slope)
 
 
-def test_difference_of_proportions_is_newcombes():
-    from statsmodels.stats.proportion import confint_proportions_2indep
-
+def test_difference_of_proportions_recovers_variances_from_their_limits():
     difference = filters.minus(filters.proportion(9, 10), filters.proportion(3, 20))
-    expected = confint_proportions_2indep(9, 10, 3, 20, method="newcomb")
-    assert (difference["low"], difference["high"]) == pytest.approx(expected)
+    a, b = stats.binomtest(9, 10).proportion_ci(), stats.binomtest(3, 20).proportion_ci()
+    low = 0.75 - math.hypot(0.9 - a.low, b.high - 0.15)
+    high = 0.75 + math.hypot(a.high - 0.9, 0.15 - b.low)
+    assert (difference["low"], difference["high"]) == pytest.approx((low, high))

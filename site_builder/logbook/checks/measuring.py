@@ -3,12 +3,19 @@
 import math
 import re
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from site_builder.errors import place
-from site_builder.estimates import critical_value
 from site_builder.expressions.arithmetic import operand
-from site_builder.expressions.intervals import TracedEstimate, as_estimate, given, is_typed, scaled
+from site_builder.expressions.intervals import (
+    TracedEstimate,
+    as_estimate,
+    exactly,
+    from_standard_error,
+    given,
+    without_doubts,
+)
 from site_builder.logbook.checks.comparison import Outcome, Quorum, Requirement
 from site_builder.logbook.checks.evaluated import Measurement
 from site_builder.logbook.checks.indecision import explain_indecision, why_text
@@ -38,6 +45,7 @@ class Case:
 
     def __init__(self, check: Check, engine: Engine, names: Names) -> None:
         self.check, self.engine, self.names = check, engine, names
+        self.is_exact = False  # Nothing is random, so identical values need no interval.
         self._constants: dict[Snippet, Any] = {}
 
     def for_row(self, row: Any) -> "Case":
@@ -66,6 +74,8 @@ class Case:
             advice = "an interval straddles once it is widened"
             measured = replace(measured, outcome=Outcome.UNDECIDED, advice=advice)
         measured = replace(measured, reported=self._reported())
+        if self.is_exact:
+            measured = replace(measured, basis=without_doubts(measured.basis, Cause.NO_SPREAD))
         if why := why_text(measured.basis):
             return replace(measured, outcome=Outcome.UNDECIDED, doubt=why, advice="")
         return measured
@@ -100,7 +110,11 @@ class Case:
             value = _as_number(value, snippet, "`value`", "a number, an estimate or a truth value")
         with self.engine.located(snippet):
             estimate = as_estimate(value) if is_estimate(value) else self._interval(value)
+        if self.is_exact and estimate is not None and estimate.is_constant:
+            basis = without_doubts(estimate.basis, Cause.NO_SPREAD)
+            estimate = exactly(estimate.value, basis).having(origin=estimate.origin, n=estimate.n)
         need, bounds = self._requirement()
+        bounds |= self._percent_doubt(value if estimate is None else estimate.value)
         basis = basis_of(estimate if estimate is not None else value)
         if need is None and not basis.doubts:
             choices = "at_most, at_least, below, above, near or between"
@@ -131,16 +145,21 @@ class Case:
         error, n = self.number(check.se, "`se`"), check.n and self.number(check.n, "`n`")
         if -math.inf < error < 0:
             raise check.se.error(f"`se` cannot be negative, and is {error}.")
-        basis = basis_of(value, error, n).plus(*[Mark.TYPED_INTERVAL] * is_typed(error, value))
-        if check.n and n is not None:
-            if not is_gap(n) and (n % 1 or n < 0):
-                raise check.n.error(f"`n` is the number of observations, and cannot be {n}.")
-            if n < 2:
-                basis |= doubt(Cause.TOO_FEW, f"an interval needs 2 observations or more, not {n}")
-        half = error * critical_value(math.inf if n is None else n - 1)
-        fields = {"value": value, "low": value - half, "high": value + half}
-        fields |= {} if n is None else {"n": n}
-        return TracedEstimate(fields, scaled(value, value - half, value + half, n), basis)
+        if check.n and n is not None and not is_gap(n) and (n % 1 or n < 0):
+            raise check.n.error(f"`n` is the number of observations, and cannot be {n}.")
+        return from_standard_error(value, error, n)
+
+    def _percent_doubt(self, value: float) -> Basis:
+        """A doubt if a bound is typed in % and the value is over 1, so may be in percent itself."""
+        check = self.check
+        typed = (check.let.get(bound.text.strip(), bound).text.strip() for bound in check.bounds)
+        percent = next(filter(None, map(PERCENT.fullmatch, typed)), None)
+        if percent is None or not 1 < abs(value) < math.inf:
+            return NOTHING
+        share = format(Decimal(percent[1]).scaleb(-2).normalize(), "f")
+        why = f"the bound {percent[0]} means {share}, and the value is over 1"
+        fix = f"Write {percent[1]} if the value is in percent, or else {share}"
+        return doubt(Cause.PERCENTAGE, f"{why}. {fix}")
 
     def _requirement(self) -> tuple[Requirement | None, Basis]:
         check = self.check

@@ -1,0 +1,116 @@
+"""Slopes and correlations, with intervals that allow for uneven noise."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from site_builder import estimates
+from site_builder.expressions.inference import sandwich
+from site_builder.expressions.inference.fit import (
+    Codes,
+    Ends,
+    Fitted,
+    Numbers,
+    hull,
+    student,
+    student_reach,
+    without_interval,
+)
+
+_PERFECT = 1 - 1e-12
+
+
+def slope(x: Numbers, y: Numbers, *, clusters: Codes | None = None) -> Fitted:
+    """The least-squares slope of y on x, which must take two different values.
+
+    For rows, the interval is the wider of the usual one and HC3's.
+    """
+    n = len(x)
+    if np.isnan(x).any() or np.isnan(y).any():
+        return without_interval(math.nan, n)
+    spread = sandwich.of_slope(x, y, clusters)
+    robust = student(spread.value, spread.variance, spread.degrees, len(spread.scores))
+    if clusters is not None or n < 3:
+        return robust
+    errors = residuals(x, y)
+    variance = float(errors @ errors) / (n - 2) / (n * float(x.var()))
+    usual = student(spread.value, variance, n - 2, n)
+    return hull([usual, robust]) if spread.degrees > 0 else usual
+
+
+def residuals(x: Numbers, y: Numbers) -> Numbers:
+    """What the least-squares line leaves of each y."""
+    x, y = x - x.mean(), y - y.mean()
+    return np.asarray(y - x @ y / (x @ x) * x)
+
+
+def correlation(
+    x: Numbers, y: Numbers, *, ranked: bool = False, clusters: Codes | None = None
+) -> Fitted:
+    """Pearson's coefficient, or Spearman's if `ranked`. It is NaN if either side is constant.
+
+    The interval is the wider of Fisher's, which needs four pairs, and a jackknife of Fisher's z
+    that leaves out a cluster at a time.
+    """
+    found = estimates.correlation(x, y, ranked=ranked)
+    r, n = found["value"], len(x)
+    size = n if clusters is None else int(clusters.max(initial=-1)) + 1
+    if math.isnan(found["low"]) or size < 2:
+        return without_interval(r, size)
+    z = math.atanh(min(max(r, -_PERFECT), _PERFECT))
+
+    def fisher(alpha: float, times: float) -> Ends:
+        if abs(r) > _PERFECT:
+            again = estimates.correlation(x, y, ranked=ranked, alpha=alpha)
+            return r - (r - again["low"]) / times**0.5, r + (again["high"] - r) / times**0.5
+        half = student_reach(1 / (n * times - 3), math.inf, alpha, 1)
+        return math.tanh(z - half), math.tanh(z + half)
+
+    fit = Fitted(r, size, fisher, (-1, 1))
+    if abs(r) > _PERFECT:
+        return fit
+    variance, degrees = _jackknife(*_standardised(x, y, ranked), clusters)
+    degrees = min(degrees, sandwich.of_mean(x, clusters, None).degrees)
+
+    def jackknife(alpha: float, times: float) -> Ends:
+        half = student_reach(variance, degrees, alpha, times)
+        return math.tanh(z - half), math.tanh(z + half)
+
+    return hull([fit, replace(fit, limits=jackknife)])
+
+
+def correlation_influences(x: Numbers, y: Numbers, *, ranked: bool = False) -> Numbers:
+    """How far each pair pulls the coefficient, whose error is about the mean of these."""
+    if len(x) < 2 or not (np.ptp(x) > 0 and np.ptp(y) > 0):
+        return np.full(len(x), math.nan)
+    x, y = _standardised(x, y, ranked)
+    return np.asarray(x * y - x @ y / len(x) * (x**2 + y**2) / 2)
+
+
+def _standardised(x: Numbers, y: Numbers, ranked: bool) -> tuple[Numbers, Numbers]:
+    if ranked:
+        x, y = estimates._ranks(x), estimates._ranks(y)
+    return (x - x.mean()) / x.std(), (y - y.mean()) / y.std()
+
+
+def _jackknife(x: Numbers, y: Numbers, clusters: Codes | None) -> tuple[float, float]:
+    """The variance of Fisher's z, which is infinite if one unit alone makes a side vary.
+
+    It also gives the degrees of freedom: n − 1 if the units' influences have the normal kurtosis
+    of 3, and fewer in proportion where a few units dominate.
+    """
+
+    def rest(terms: Numbers) -> Numbers:
+        own = terms if clusters is None else np.bincount(clusters, terms)
+        return np.asarray(terms.sum() - own)
+
+    count, x_sum, y_sum = rest(np.ones(len(x))), rest(x), rest(y)
+    x_squares, y_squares = rest(x * x) - x_sum**2 / count, rest(y * y) - y_sum**2 / count
+    if min(x_squares.min(), y_squares.min()) < 1e-12 * len(x):
+        return math.inf, math.inf
+    r = (rest(x * y) - x_sum * y_sum / count) / np.sqrt(x_squares * y_squares)
+    z = np.arctanh(r.clip(-_PERFECT, _PERFECT))
+    squares = (z - z.mean()) ** 2
+    total, fourth = float(squares.sum()), float(squares @ squares)
+    return total * (len(z) - 1) / len(z), 3 * total**2 / fourth - 1 if fourth else math.inf
