@@ -15,6 +15,7 @@ from jinja2.runtime import Context
 from site_builder.errors import suggest
 from site_builder.expressions import estimating, logic, ordering, reshaping, selecting, sequences
 from site_builder.expressions.arithmetic import FUNCTIONS, apply, defined, logarithm
+from site_builder.expressions.evidence import chosen
 from site_builder.expressions.rewriting import LOCALS
 from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.results.basis import Cause, Mark, doubt
@@ -124,7 +125,7 @@ def _like(operand: Any, result: Any) -> Any:
 def _default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
     if _is_there(value) and (value or not boolean):
         return value
-    return resting_on(default_value, basis_of(value))
+    return chosen(default_value, basis_of(value))
 
 
 def _is_there(value: Any) -> bool:
@@ -143,7 +144,8 @@ def _traced(name: str, function: Filter) -> Filter:
         subject, basis = args[first], basis_of(*args, *kwargs.values())
         if signature and (attribute := signature.bind(*args, **kwargs).arguments.get("attribute")):
             rows = ordering.items_of(subject, attribute)
-            basis |= rows.column(attribute).basis if rows.has(attribute) else rows.basis
+            read = rows.column(attribute).basis if rows.has(attribute) else rows.basis
+            basis |= read if name == "join" else read.as_choice
             args = (*args[:first], rows, *args[first + 1 :])
         elif name not in _REARRANGING:
             basis |= logic.contents(subject)
@@ -182,9 +184,8 @@ def _truth_test(wanted: bool) -> Filter:
     """`is true` and `is false`, which no text is, whatever it says."""
 
     def test(value: Any) -> Any:
-        if logic.is_truth_word(value):
-            return logic.compare(value, "eq", wanted)
-        return resting_on(_plain_truth(value) is wanted, basis_of(value))
+        basis = basis_of(value) | logic.against_truth(value)
+        return resting_on(_plain_truth(value) is wanted, basis)
 
     return test
 

@@ -2,12 +2,18 @@
 
 import math
 import operator
-import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from site_builder.estimates import ALPHA
 from site_builder.expressions.arithmetic import defined
+from site_builder.expressions.evidence import (
+    TYPED,
+    chosen,
+    is_collection,
+    is_measured,
+    of_operands,
+)
 from site_builder.expressions.intervals import Ends, as_estimate, exactly
 from site_builder.expressions.noise import tied
 from site_builder.expressions.numerals import numbers_in, reading_of, text_order_doubt
@@ -19,6 +25,7 @@ from site_builder.results.values import (
     basis_of,
     describe,
     is_estimate,
+    is_gap,
     is_list,
     is_none,
     is_number,
@@ -34,44 +41,64 @@ ORDERS: dict[str, Callable[[Any, Any], Any]] = {
     "gteq": operator.ge,
 }
 _FEW = 20  # A longer list is read as a column, and not item by item.
-_NEGATIVE = re.compile(r"false|f|no?|0(\.0*)?|off|none|null|nan?|fail(ed|ure|s)?", re.IGNORECASE)
-_TRUTH_WORDS = re.compile(r"true|false|yes|no|[tfyn]", re.IGNORECASE)
+
+
+def condition(value: Any) -> Any:
+    """A value as a traced true or false, with a mild doubt unless it is a truth value.
+
+    A stored 0 or 1 counts as one. The doubt leaves a check undecided, and is ignored in prose, so
+    that `{{ label or "none" }}` prints as in Jinja.
+    """
+    basis = basis_of(defined(value))
+    is_bit = is_number(value) and value in (0, 1) and is_measured(value)
+    if not (is_truth(value) or is_bit or is_gap(value)):
+        why = f"{describe(value)} is used as true or false. {_in_place_of(value)}"
+        basis |= doubt(Cause.NOT_A_TRUTH, why, mild=True)
+    return resting_on(bool(value), basis)
 
 
 def truth(value: Any) -> Any:
-    """A value as a traced true or false. Stored text gets a doubt, since even "False" is true."""
-    basis = basis_of(defined(value))
-    if isinstance(value, Text) and Mark.TEXT in basis and value:
-        why = f'{describe(value)} is used as true or false. Compare it, as in == "{value[:40]}"'
-        basis |= doubt(Cause.TEXT_AS_TRUTH, why, mild=not _NEGATIVE.fullmatch(value.strip()))
-    elif is_list(value) and basis.is_evidence:
-        basis = basis.plus(Mark.NUMBER)  # as its length would be
-    return resting_on(bool(value), basis)
+    """As `condition`, for what selects rows or guards a sentence, where the doubt is not mild."""
+    answer = condition(value)
+    mild = [fact for fact in basis_of(answer).doubts if fact.cause is Cause.NOT_A_TRUTH]
+    if not mild:
+        return answer
+    strong = (fact._replace(mild=False) for fact in mild)
+    return answer.having(basis=Basis(answer.basis.difference(mild)).plus(*strong))
+
+
+def _in_place_of(value: Any) -> str:
+    """What to write in place of a value that is not true or false."""
+    if isinstance(value, str):
+        return f'Compare it, as in == "{value[:40]}"'
+    if is_collection(value) and not is_estimate(value):
+        return "Compare its `length`, or test its items with `for_each`"
+    return "Compare it, as in > 0"
 
 
 def negation(value: Any) -> Any:
     """The operator `not`, keeping the basis."""
-    answer = truth(value)
+    answer = condition(value)
     return resting_on(not answer, basis_of(answer))
 
 
 def both(first: Any, second: Callable[[], Any]) -> Any:
     """The operator `and`, keeping the basis. `second` is called only if `first` is true."""
-    answer = truth(first)
-    return resting_on(second(), basis_of(answer)) if answer else first
+    answer = condition(first)
+    return _following(second(), answer) if answer else resting_on(first, basis_of(answer))
 
 
 def either(first: Any, second: Callable[[], Any]) -> Any:
     """The operator `or`, keeping the basis. `second` is called only if `first` is false."""
-    return first if defined(first) else resting_on(second(), basis_of(first))
+    answer = condition(first)
+    return resting_on(first, basis_of(answer)) if answer else _following(second(), answer)
 
 
-def chosen(value: Any, condition: Basis) -> Any:
-    """The value of the branch that an `if` took, resting on its condition too.
-
-    A typed value also takes the condition's marks, since those are all the evidence that it has.
-    """
-    return resting_on(value, condition.as_choice if basis_of(value).is_evidence else condition)
+def _following(value: Any, answer: Any) -> Any:
+    """The second operand of `and` or `or`, resting on the answer of the first."""
+    if is_measured(value) and not is_collection(value):
+        return resting_on(value, Basis(basis_of(answer) - TYPED))
+    return chosen(value, basis_of(answer))
 
 
 def asked(value: Any) -> Basis:
@@ -89,15 +116,15 @@ def compare(a: Any, relation: str, b: Any) -> Any:
     a, b = defined(a), defined(b)
     if relation in ("in", "notin"):
         found, basis = _contains(b, a)
-        return resting_on(found == (relation == "in"), basis)
-    if is_estimate(a) or is_estimate(b):
+        answer = found == (relation == "in")
+    elif is_estimate(a) or is_estimate(b):
         answer, basis = _compare_intervals(a, relation, b)
     elif relation in ORDERS:
         answer, basis = _order(a, relation, b)
     else:
-        answer, basis = _equal(a, b)
-        answer = answer == (relation == "eq")
-    return resting_on(answer, basis)
+        equal, basis = _equal(a, b)
+        answer = equal == (relation == "eq")
+    return resting_on(answer, of_operands(basis, a, b))
 
 
 def compare_numbers(a: Any, relation: str, b: Any) -> Any:
@@ -141,20 +168,26 @@ def _lone_percentage(a: Any, b: Any) -> str | None:
     return texts[0] if len(texts) == 1 and isinstance(texts[0], Text) else None
 
 
-def is_truth_word(value: Any) -> bool:
-    """Whether it is traced text such as "yes" or "F", which stands for a truth value."""
-    return isinstance(value, Text) and bool(_TRUTH_WORDS.fullmatch(value))
+def against_truth(value: Any) -> Basis:
+    """The doubt, if any, from comparing a value with true or false."""
+    if isinstance(value, str) and Mark.TEXT in basis_of(value):
+        kind = "text"
+    elif is_collection(value):
+        kind = "list or object"
+    else:
+        return NOTHING
+    why = f"{describe(value)} is compared with true or false, which no {kind} equals"
+    return doubt(Cause.NOT_A_TRUTH, why)
 
 
 def _equal(a: Any, b: Any) -> tuple[bool, Basis]:
     if a is None or b is None:
         return is_none(a) and is_none(b), asked(a) | asked(b)
     basis = basis_of(a, b)
+    if is_truth(a) != is_truth(b):
+        basis |= against_truth(b if is_truth(a) else a)
     if isinstance(a, str) != isinstance(b, str):
         text, other = (a, b) if isinstance(a, str) else (b, a)
-        if is_truth(other) and _TRUTH_WORDS.fullmatch(text):
-            why = f"{describe(text)} is compared with true or false, which no text equals"
-            return False, basis | doubt(Cause.TEXT_AS_TRUTH, why)
         if is_number(other) and (number := numeral(text)) is not None:
             return bool(tied(number, other)), basis
     if is_number(a) and is_number(b) and not (is_none(a) or is_none(b)):

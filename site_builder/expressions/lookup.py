@@ -9,8 +9,8 @@ import jinja2
 
 from site_builder.errors import suggest
 from site_builder.expressions.arithmetic import defined
+from site_builder.expressions.evidence import chosen, marked
 from site_builder.expressions.filters import FILTERS
-from site_builder.expressions.logic import chosen
 from site_builder.expressions.ordering import by_numbered_keys
 from site_builder.expressions.rewriting import PRINTING
 from site_builder.results.basis import Cause, accessor, doubt
@@ -115,7 +115,7 @@ def _as_filter(holder: Any, key: object) -> str:
 
 
 def _get(holder: Mapping[Any, Any], key: Any, default: Any = None) -> Any:
-    return holder[key] if key in holder else resting_on(default, _missing(holder, key).basis)
+    return holder[key] if key in holder else chosen(marked(default), _missing(holder, key).basis)
 
 
 def _missing(holder: Any, key: Any) -> MissingKey:

@@ -10,6 +10,7 @@ from jinja2.utils import Namespace
 
 from site_builder.expressions import arithmetic, logic
 from site_builder.expressions.arithmetic import defined
+from site_builder.expressions.evidence import chosen, is_collection, marked, was_typed
 from site_builder.expressions.rewriting import internal
 from site_builder.results.basis import Basis, Doubt, Named, Read, accessor
 from site_builder.results.table import Table
@@ -28,11 +29,22 @@ def _compare(left: Any, /, *steps: Any) -> Any:
 
 
 def _if(test: Any, then: Callable[[], Any], otherwise: Callable[[], Any] | None = None) -> Any:
-    answer = logic.truth(test)
+    answer = logic.condition(test)
     branch = then if answer else otherwise
     if branch is None:
         return jinja2.Undefined("the inline `if` is false, and has no `else`")
-    return logic.chosen(branch(), basis_of(answer))
+    return chosen(branch(), basis_of(answer))
+
+
+def _indicator(test: Any, then: float, otherwise: float) -> Any:
+    """`1 if test else 0`, which is the condition itself as a number, and so is no typed number."""
+    answer = logic.condition(test)
+    return resting_on(then if answer else otherwise, basis_of(answer))
+
+
+def _condition(test: Any) -> Any:
+    """The condition of an `{% if %}`. An inline `if` without `else` may be undefined, and false."""
+    return test if isinstance(test, jinja2.Undefined) else logic.condition(test)
 
 
 def _concat(*parts: Any) -> Any:
@@ -41,9 +53,13 @@ def _concat(*parts: Any) -> Any:
 
 @jinja2.pass_context
 def _call(context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    if function is dict:
+        kwargs = {key: marked(value) for key, value in kwargs.items()}
     result = context.call(function, *args, **kwargs)
-    basis = basis_of(getattr(defined(function), "__self__", None), *args, *kwargs.values())
-    return resting_on(result, basis)
+    result = resting_on(result, basis_of(getattr(defined(function), "__self__", None)))
+    arguments = basis_of(*args, *kwargs.values())
+    is_choice = was_typed(result) or is_collection(result)  # as `paper.get(row.task)` is
+    return resting_on(result, arguments.as_choice if is_choice else arguments)
 
 
 def _slice(data: Any, *ends: Any) -> Any:
@@ -61,10 +77,11 @@ def _decided(value: Any, decider: Any) -> Any:
 
     That is done for flags, counts and lists. A stored or measured number keeps its own basis.
     """
-    is_measured = isinstance(value, float) and basis_of(value).is_evidence
     if isinstance(value, list | Table):  # as `ns.rows + [row]` gives
         return resting_on(value, basis_of(decider).only(Read, Doubt))
-    if isinstance(value, int | float | str) and not (is_measured or source_of(value)):
+    if isinstance(value, float) and not basis_of(value).is_evidence:
+        return chosen(value, basis_of(decider))
+    if isinstance(value, int | str) and not source_of(value):
         return resting_on(value, basis_of(decider))
     return value
 
@@ -98,10 +115,13 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "call": _call,
     "compare": _compare,
     "concat": _concat,
+    "condition": _condition,
     "decided": _decided,
     "deciding in": _deciding_in,
     "fillable": List,
     "if": _if,
+    "indicator": _indicator,
+    "item": marked,
     "label": labelled,
     "later": callable,  # `LazyGenerator` compiles it away.
     "name": named,

@@ -13,6 +13,7 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
 from site_builder.expressions.source_text import source_text
+from site_builder.expressions.syntax import is_indicator
 
 LOCALS = "_locals"  # the argument that passes local variables to an expression in quotes
 TAKE_EXPRESSIONS = ("derive", "pick", "share", "summarise", "where")
@@ -77,12 +78,35 @@ class Rewriter(NodeTransformer):
             case nodes.Compare(expr=first, ops=steps):
                 rest = [part for s in steps for part in (nodes.Const(s.op), operation(s.expr))]
                 return _call("compare", operation(first), *rest)
+            case nodes.CondExpr(test=test, expr1=first, expr2=nodes.Expr() as second) if (
+                is_indicator(node)
+            ):
+                return _call("indicator", operation(test), first, second)
             case nodes.CondExpr(test=test, expr1=first, expr2=second):
                 branches = [_call("later", self.visit(b)) for b in (first, second) if b]  # type: ignore[arg-type]
                 return _call("if", operation(test), *branches)
             case nodes.Filter(node=nodes.Expr() as subject) if node.name not in PRINTING:
                 return self._filter(node, subject)
         return super().visit(node)  # type: ignore[no-any-return]
+
+    def visit_List(self, node: nodes.List) -> nodes.Expr:
+        node.items = list(map(self._item, node.items))
+        return node
+
+    def visit_Tuple(self, node: nodes.Tuple) -> nodes.Expr:
+        if node.ctx == "load":
+            node.items = list(map(self._item, node.items))
+        return node
+
+    def visit_Pair(self, node: nodes.Pair) -> nodes.Node:
+        node.key, node.value = self.visit(node.key), self._item(node.value)  # type: ignore[assignment]
+        return node
+
+    def _item(self, node: nodes.Expr) -> nodes.Expr:
+        """An item of a list or an object that the author wrote, which may be a typed number."""
+        if isinstance(node, nodes.Const) and isinstance(node.value, str):
+            return node
+        return _call("item", self.visit(node))  # type: ignore[arg-type]
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Expr:
         return _call("concat", *map(self.visit, node.nodes))  # type: ignore[arg-type]
@@ -140,7 +164,10 @@ class Rewriter(NodeTransformer):
         self.generic_visit(node)
         if not targets:
             return [node]
+        if isinstance(node, nodes.If):
+            node.test = _call("condition", node.test)  # type: ignore[arg-type]
         if isinstance(node, nodes.For) and node.test:
+            node.test = _call("condition", node.test)  # type: ignore[arg-type]
             for held in (target for target in targets if isinstance(target, nodes.NSRef)):
                 node.test = _deciding_in(held, node.test)  # type: ignore[arg-type]
         name = f"_decider_{next(self._numbers)}"

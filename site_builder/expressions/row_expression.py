@@ -5,9 +5,10 @@ for each different input, by the same code that evaluates it for one row in a te
 also explains any single cell of the result, when its origin or its doubt is asked for.
 """
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Protocol
 
 import jinja2
@@ -15,9 +16,11 @@ import numpy as np
 from jinja2 import nodes
 
 from site_builder.expressions.arithmetic import FUNCTIONS, OPERATORS, defined, operand
+from site_builder.expressions.evidence import TYPED, marked
 from site_builder.expressions.logic import compare, compare_numbers, truth
 from site_builder.expressions.noise import settled
 from site_builder.expressions.source_text import source_text
+from site_builder.expressions.syntax import is_indicator
 from site_builder.results.basis import Basis, Cause, Doubt, Mark, doubt
 from site_builder.results.column import CellState, Column, firsts, joint_codes
 from site_builder.results.table import Name, Table, field, listed
@@ -98,7 +101,7 @@ class RowExpression:
     def values(self, rows: Table) -> Column:
         """Its value for every row, worked out on arrays where that is possible."""
         if not self.reads:
-            value = self.constant()
+            value = marked(self.constant())
             return Column.of_cells([value]).spread(np.zeros(len(rows), np.intp), lambda _: value)
         if (name := column_name(self.node)) is not ... and rows.has(name):
             return rows.column(name)
@@ -117,7 +120,7 @@ class RowExpression:
             case nodes.Filter(node=nodes.List(items=items), name=name, args=[], kwargs=[]) if (
                 items and name in ("max", "min")
             ):
-                found = self._on_arrays(rows, items, lambda *each: getattr(np, name)(each, axis=0))
+                found = self._extreme(rows, items, getattr(np, name))
             case nodes.Compare(expr=left, ops=[step]):
                 found = self._compared(rows, self.part(left), step.op, self.part(step.expr))
             case nodes.CondExpr(test=test, expr1=first, expr2=nodes.Expr() as second):
@@ -140,7 +143,13 @@ class RowExpression:
                 answers, states = first.array.copy(), first.states.copy()
                 answers[unsettled] = second.array
                 states[unsettled] = np.maximum(states[unsettled], second.states)
-                return self._result(rows, answers, states, first.shared | second.shared, truth)
+                # The answers are typed if a typed operand settles any row.
+                answering = [
+                    first.shared if len(unsettled) < len(rows) else Basis(first.shared - TYPED)
+                ]
+                if len(unsettled):
+                    answering.append(second.shared)
+                return self._result(rows, answers, states, Basis.joint(answering), truth)
         return as_truths(self.values(rows))
 
     def _compared(
@@ -162,19 +171,34 @@ class RowExpression:
             return None
         with np.errstate(all="ignore"):
             array = function(*(column.array for column in columns))
-        states = np.maximum.reduce([_numeric_states(column) for column in columns])
-        states[~np.isfinite(array)] = CellState.DOUBTED
-        shared = Basis.joint(column.shared for column in columns)
-        return self._result(rows, array, states, shared)
+        shared = _of_operands(*(column.shared for column in columns))
+        return self._result(rows, array, _worst_states(array, columns), shared)
+
+    def _extreme(
+        self, rows: Table, items: list[nodes.Expr], function: Callable[..., Any]
+    ) -> Column | None:
+        """`[a, b] | max` or `min`. An item that never wins has only helped to choose."""
+        columns = [self.part(node).values(rows) for node in items]
+        if not all(column.is_numeric for column in columns):
+            return None
+        array = function([column.array for column in columns], axis=0)
+        unclaimed, bases = np.ones(len(rows), bool), []
+        for column in sorted(columns, key=lambda column: column.shared.is_typed):
+            wins = unclaimed & (column.array == array)
+            unclaimed &= ~wins
+            bases.append(column.shared if wins.any() else column.shared.as_choice)
+        return self._result(rows, array, _worst_states(array, columns), Basis.joint(bases))
 
     def _branches(self, rows: Table, test: Column, branches: list[nodes.Expr]) -> Column | None:
-        array, states, shared = np.empty(len(rows)), test.states.copy(), test.shared
+        array, states, bases = np.empty(len(rows)), test.states.copy(), [test.shared.as_choice]
         for node, mask in zip(branches, (test.array, ~test.array), strict=True):
             column = self.part(node).values(rows.take(np.flatnonzero(mask)))
             if not column.is_numeric:
                 return None
             array[mask], states[mask] = column.array, np.maximum(states[mask], column.states)
-            shared |= column.shared
+            if mask.any():
+                bases.append(column.shared)
+        shared = test.shared if is_indicator(self.node) else Basis.joint(bases)
         return self._result(rows, array, states, shared)
 
     def _one_by_one(self, rows: Table) -> Column:
@@ -206,9 +230,10 @@ def as_truths(column: Column) -> Column:
     """Each cell as true or false, as `logic.truth` has it."""
     if column.array.dtype == bool:
         return column
-    if column.is_numeric:
+    if column.is_numeric and column.shared.is_measured:
         answers = (column.array != 0) & ~np.isnan(column.array)
-        return Column.of_array(answers, column.states, lambda at: truth(column[at]), column.shared)
+        states = np.where(answers & (column.array != 1), CellState.DOUBTED, column.states)
+        return Column.of_array(answers, states, lambda at: truth(column[at]), column.shared)
     return column.mapped(truth)
 
 
@@ -224,7 +249,7 @@ def compared(column: Column, relation: str, other: Any) -> Column:
             wanted = set(members.array.tolist())
             found = np.fromiter(map(wanted.__contains__, column.array.tolist()), bool, len(column))
             answers = found if relation == "in" else ~found
-            shared = column.shared | members.shared | basis_of(other).without(Doubt)
+            shared = _of_operands(column.shared, members.shared) | basis_of(other).without(Doubt)
             states = np.maximum(column.states, CellState.of(basis_of(other)))
             return Column.of_array(answers, states, lambda at: one(column[at]), shared)
     number = operand(other)
@@ -233,7 +258,7 @@ def compared(column: Column, relation: str, other: Any) -> Column:
     if relation in ("in", "notin"):
         raise TypeError("`in` needs a list on its right")
     answers = compare_numbers(column.array, relation, plain(number))
-    shared = column.shared | basis_of(number)
+    shared = _of_operands(column.shared, basis_of(number))
     return Column.of_array(answers, _numeric_states(column), lambda at: one(column[at]), shared)
 
 
@@ -277,6 +302,19 @@ def _are_alike(*columns: Column) -> bool:
     """Whether all hold numbers or all text, so that equal cells are the same."""
     is_text = all(set(map(type, column.array)) == {str} for column in columns)
     return is_text or all(column.is_numeric for column in columns)
+
+
+def _of_operands(*bases: Basis) -> Basis:
+    """As `evidence.of_operands`, for whole columns."""
+    union = reduce(operator.or_, bases)
+    return Basis(union - TYPED) if any(basis.is_measured for basis in bases) else union
+
+
+def _worst_states(result: Any, operands: list[Column]) -> Any:
+    """The state of each cell of a calculation's result."""
+    states = np.maximum.reduce([_numeric_states(column) for column in operands])
+    states[~np.isfinite(result)] = CellState.DOUBTED
+    return states
 
 
 def _numeric_states(column: Column) -> Any:

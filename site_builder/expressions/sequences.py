@@ -1,7 +1,7 @@
 """Jinja's own filters for lists, made to work on columns and to keep what a result rests on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jinja2
@@ -15,6 +15,7 @@ from site_builder.expressions.selecting import Condition, equality, filtered
 from site_builder.expressions.summary_rows import summary_doubt
 from site_builder.results.basis import NOTHING, Basis, Mark
 from site_builder.results.column import Column
+from site_builder.results.shapes import as_table
 from site_builder.results.table import Cells, Columnar, Name, Table, field
 from site_builder.results.values import (
     Absent,
@@ -40,17 +41,15 @@ _OPPOSITE = {"eq": "ne", "ne": "eq", "in": "notin"}
 
 
 def length(data: Any) -> Any:
-    """Jinja's `length`, with any doubt about which rows count. That of a null is null."""
-    basis = getattr(data, "listing_basis", None) or basis_of(data)
+    """Jinja's `length`, for which an object or a folder counts its rows. That of a null is null."""
     if isinstance(data, Null):
         return data
-    if is_list(data):
-        rows = items_of(data, None)
-        basis = (
-            rows.basis
-            | summary_doubt(rows)
-            | (rows.store.if_counted if source_of(rows) else NOTHING)
-        )
+    basis = basis_of(data)
+    if isinstance(data, Mapping) or is_list(data):
+        data = as_table(data)
+        basis = data.basis | summary_doubt(data)
+        if source_of(data):
+            basis |= data.store.if_counted
     return computed(len(data), basis.plus(Mark.NUMBER) if basis.is_evidence else basis)
 
 

@@ -78,10 +78,11 @@ class Cause(StrEnum):
     NO_SPREAD = auto()  # observations that are all the same, which give no interval
     PICKED = auto()  # the best of several estimates, which flatters it
     UNDEFINED = auto()  # a division by zero and its like
-    TEXT_AS_TRUTH = auto()  # text such as "False", used as true or false
+    NOT_A_TRUTH = auto()  # a text, a list or a number other than 0 and 1, used as true or false
     TEXT_IN_ORDER = auto()  # text in alphabetical order, which may not be the order meant
     PERCENTAGE = auto()  # text such as "91%", against a plain number
     ROWS = auto()  # rows that may not be observations, or cannot be paired
+    TYPED = auto()  # a check's value is a number that the author typed
 
 
 class Doubt(NamedTuple):
@@ -110,6 +111,7 @@ class Mark(StrEnum):
     NUMBER = auto()  # a stored number, or a count of stored rows
     TRUTH = auto()  # a stored truth value
     TEXT = auto()  # stored text
+    TYPED_NUMBER = auto()  # a number that the author typed, though a result may have chosen it
     COMPARED_INTERVALS = auto()  # a comparison with an estimate on either side
     COMPARED_NUMBERS = auto()  # a comparison of numbers without intervals
     # These three also pass to whatever they helped to choose.
@@ -118,6 +120,7 @@ class Mark(StrEnum):
     RANKED_INTERVALS = auto()  # the same, of estimates
 
 
+_STORED = frozenset([Mark.NUMBER, Mark.TRUTH, Mark.TEXT])
 _KEPT_BY_CHOICE = {Mark.TYPED_INTERVAL, Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS}
 Fact = Read | Cell | Comparison | Named | Doubt | Advice | Mark
 _Kind = TypeVar("_Kind", bound=Fact)
@@ -135,8 +138,12 @@ class Basis(frozenset[Fact]):
 
     @staticmethod
     def joint(bases: Iterable["Basis"]) -> "Basis":
-        """The union of many bases."""
-        return _bounded(frozenset().union(*bases))
+        """The union of the bases of many cells. If one cell is typed, the whole is."""
+        parts = list(bases)
+        union = _bounded(frozenset().union(*parts))
+        if Mark.TYPED_NUMBER in union and any(part.is_typed for part in parts):
+            return union.as_typed
+        return union
 
     def __or__(self, other: "Basis") -> "Basis":  # type: ignore[override]
         if other <= self:
@@ -144,7 +151,9 @@ class Basis(frozenset[Fact]):
         return _bounded(self.union(other)) if self else other
 
     def plus(self, *facts: Fact) -> "Basis":
-        return _bounded(self.union(facts))
+        """The basis with more facts. No mark turns what is typed into a stored value."""
+        union = _bounded(self.union(facts))
+        return union.as_typed if self.is_typed else union
 
     def each(self, kind: type[_Kind]) -> list[_Kind]:
         """The facts of one kind, in an order that is the same on every run."""
@@ -180,8 +189,23 @@ class Basis(frozenset[Fact]):
 
     @property
     def is_evidence(self) -> bool:
-        """Whether the value comes from a result file at all, and was not only typed."""
+        """Whether a result file was read for the value, if only to choose it."""
         return any(isinstance(fact, Read) for fact in self)
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the value is made of typed numbers, with no stored value as an operand."""
+        return Mark.TYPED_NUMBER in self and self.isdisjoint(_STORED)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether the value comes from a result file, and is no typed number that one chose."""
+        return self.is_evidence and not self.is_typed
+
+    @property
+    def as_typed(self) -> "Basis":
+        """The basis of a value that counts as typed, whatever else went into it."""
+        return Basis(self.difference(_STORED).union([Mark.TYPED_NUMBER]))
 
     @property
     def sources(self) -> set[Source]:

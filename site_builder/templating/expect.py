@@ -61,12 +61,9 @@ def judge(condition: Any, has_else: bool, remarks: Remarks, place: str) -> bool 
     elif not (answer or has_else):
         cause = "is not met. Rewrite it, or add an {% else %}."
     else:
-        if not basis.is_evidence:
+        if not basis.is_measured:
             message = "this `expect` reads nothing from `results`, so it guards nothing."
             remarks.add(Concern.WEAK_GUARD, place, message)
-        for doubt in basis.doubts:
-            if doubt.cause is Cause.TEXT_AS_TRUTH:
-                remarks.add(Concern.WEAK_GUARD, place, f"{doubt.why}.")
         return bool(answer)
     remarks.add(Concern.WITHHELD, place, f"a sentence was withheld, as its `expect` {cause}")
     return None

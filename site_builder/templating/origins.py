@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from site_builder.phrases import abridge
-from site_builder.results.basis import Basis, Cause, Named, Source
+from site_builder.results.basis import Basis, Cause, Doubt, Named, Source
 from site_builder.results.values import Traced, basis_of, is_gap, is_number
 from site_builder.templating.markup import Shown, escape, link, run_page
 
@@ -12,8 +12,8 @@ _HARMLESS_IN_PROSE = {Cause.ABSENT, Cause.STRADDLES, Cause.TOO_FEW}
 
 
 def traced(text: str, in_full: str, value: object) -> str:
-    """The text of a number, linked to its run. It stays plain if it owes nothing to the results."""
-    if not (isinstance(value, Traced) and value.basis.is_evidence):
+    """The text of a number, linked to its run. It stays plain if it was typed."""
+    if not (isinstance(value, Traced) and value.basis.is_measured):
         return text
     if isinstance(value.origin, Source):
         run = value.origin.run
@@ -23,7 +23,7 @@ def traced(text: str, in_full: str, value: object) -> str:
         run = runs.pop() if len(runs) == 1 else None
         parts = [_workings(value.origin or "", value.basis), files_text(value.basis)]
     if is_doubted(value) or not isinstance(value.origin, Source):
-        parts += [doubt.why for doubt in value.basis.doubts if not doubt.follows][:1]
+        parts += [doubt.why for doubt in value.basis.doubts if _is_told(doubt)][:1]
     tip = escape(" · ".join(filter(None, [in_full, *parts])))
     target = link(str(text), run_page(run)).markdown
     mark = '<sup class="cb-doubt">?</sup>' if is_doubted(value) else ""
@@ -43,6 +43,11 @@ def files_text(basis: Basis) -> str:
     for source in sorted(basis.sources, key=lambda source: source.file):
         by_run[f"run {source.run}" if source.run else "no run record"].append(source.file)
     return abridge((f"{abridge(files)} ({run})" for run, files in by_run.items()), "; ")
+
+
+def _is_told(doubt: Doubt) -> bool:
+    """Whether a tooltip gives this doubt. Prose may use any value as a condition."""
+    return not (doubt.follows or (doubt.mild and doubt.cause is Cause.NOT_A_TRUTH))
 
 
 def _workings(expression: str, basis: Basis) -> str:

@@ -111,7 +111,7 @@ class Renderer:
         basis = value.basis if isinstance(value, PrintedTable | Plot) else basis_of(value)
         draft.basis |= basis.only(Read)
         self.reporter.advise(basis, snippet)
-        if finds_typed_numbers and not basis.is_evidence and is_typed_number(value):
+        if finds_typed_numbers and not basis.is_measured and is_typed_number(value):
             message = f"{piece} is printed, and does not come from the results. {_QUOTE_IT}"
             self.reporter.remarks.add(Concern.WEAK_GUARD, snippet.file, message)
         if is_doubted(value):
