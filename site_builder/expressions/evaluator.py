@@ -17,6 +17,7 @@ from site_builder.expressions.filters import FILTERS, TESTS, Filter
 from site_builder.expressions.lookup import KeyLookup
 from site_builder.expressions.operators import OPERATORS
 from site_builder.expressions.rewriting import LazyGenerator, Rewriter
+from site_builder.expressions.syntax import local_names
 from site_builder.results.values import labelled
 
 Names = Mapping[str, Any]  # what `let` and `for_each` add to an expression's variables
@@ -66,9 +67,13 @@ class Evaluator(KeyLookup):
             self._compiled[text] = self._compile_expression(text)
         return self._compiled[text]
 
-    def rewritten(self, tree: Any, source: str) -> Any:
-        """The tree with each operator as a call that passes on its operands' basis."""
-        return Rewriter(source).visit(tree).set_environment(self)
+    def rewritten(self, tree: Any, source: str, *, is_per_row: bool = False) -> Any:
+        """The tree with each operator as a call that passes on its operands' basis.
+
+        If it may be evaluated for many rows, its parts that do not read `row` use their `Memo`.
+        """
+        varying = {"row", *local_names(tree)} if is_per_row else None
+        return Rewriter(source, varying).visit(tree).set_environment(self)
 
     def _parse_expression(self, text: str) -> nodes.Expr:
         parser = Parser(self, text, state="variable")
@@ -83,7 +88,7 @@ class Evaluator(KeyLookup):
         # Most expressions are plain paths, and compiling them would be most of `status`.
         if _PATH.fullmatch(text):
             return partial(self._follow, text.split("."))
-        tree = self.rewritten(self._parse_expression(text), text)
+        tree = self.rewritten(self._parse_expression(text), text, is_per_row=True)
         assignment = nodes.Assign(nodes.Name("result", "store"), tree, lineno=1)
         template = nodes.Template([assignment], lineno=1)
         template.set_environment(self)

@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial, wraps
 from typing import Any
 
@@ -15,12 +15,13 @@ from jinja2.runtime import Context
 from site_builder.errors import suggest
 from site_builder.expressions import estimating, logic, ordering, reshaping, selecting, sequences
 from site_builder.expressions.arithmetic import FUNCTIONS, apply, defined, logarithm
-from site_builder.expressions.evidence import chosen
+from site_builder.expressions.evidence import TYPED, chosen, was_typed
+from site_builder.expressions.memo import MEMO
 from site_builder.expressions.rewriting import LOCALS
 from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.results.basis import Cause, Mark, doubt
 from site_builder.results.folder import NotRun
-from site_builder.results.shapes import as_rows
+from site_builder.results.shapes import as_rows, as_table, as_values
 from site_builder.results.values import (
     Absent,
     Float,
@@ -88,6 +89,30 @@ def _with_scope(function: Filter) -> Filter:
         return function(ExpressionScope(context.environment, variables), *args, **kwargs)  # type: ignore[arg-type]
 
     return call
+
+
+def _on_shared_rows(function: Filter) -> Filter:
+    """`where` or `pick`, which read a folder or an object as rows once for a whole `for_each`."""
+
+    @wraps(function)
+    def call(scope: ExpressionScope, data: Any, /, *given: Any, **fields: Any) -> Any:
+        memo = scope.variables.get(MEMO)
+        if memo and isinstance(data, Mapping) and all(isinstance(text, str) for text in given):
+            reads = (name for text in given for name in scope.parse(text, "").reads)
+            data = memo.table(data, (*fields, *reads))
+        return function(scope, data, *given, **fields)
+
+    return call
+
+
+@wraps(estimating.share)
+def _share(scope: ExpressionScope, data: Any, condition: Any = "row", /, **options: Any) -> Any:
+    """`share`, which is no evidence if its condition tests only typed numbers."""
+    expression = scope.parse(condition, 'share("row.p < 0.05")')
+    rows = as_values(data) if expression.reads == [None] else as_table(data, expression.reads)
+    if rows and was_typed(expression.value_at(rows, 0)):
+        rows = resting_on(rows, TYPED)
+    return estimating.share(scope, rows, condition, **options)
 
 
 def _float(value: Any, default: float | None = None) -> Any:
@@ -205,16 +230,16 @@ _OWN: dict[str, Filter] = {
     "median": estimating.median,
     "merge": reshaping.merge,
     "minus": estimating.minus,
-    "pick": _with_scope(selecting.pick),
+    "pick": _with_scope(_on_shared_rows(selecting.pick)),
     "proportion": estimating.proportion,
     "quantile": estimating.quantile,
     "ratio": estimating.ratio,
     "rows": as_rows,
-    "share": _with_scope(estimating.share),
+    "share": _with_scope(_share),
     "slope": estimating.slope,
     "std": estimating.standard_deviation,
     "summarise": _with_scope(reshaping.summarise),
-    "where": _with_scope(selecting.where),
+    "where": _with_scope(_on_shared_rows(selecting.where)),
     **{name: partial(apply, name) for name in FUNCTIONS},
     "log": logarithm,
 }

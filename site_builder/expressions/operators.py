@@ -8,7 +8,7 @@ import jinja2
 from jinja2.runtime import Context
 from jinja2.utils import Namespace
 
-from site_builder.expressions import arithmetic, logic
+from site_builder.expressions import arithmetic, logic, memo
 from site_builder.expressions.arithmetic import defined
 from site_builder.expressions.evidence import chosen, is_collection, marked, was_typed
 from site_builder.expressions.rewriting import internal
@@ -127,6 +127,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "name": named,
     "negative": arithmetic.negative,
     "not": logic.negation,
+    "once": memo.once,
     "or": logic.either,
     "slice": _slice,
     "unambiguous": _unambiguous,

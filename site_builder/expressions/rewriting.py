@@ -5,7 +5,7 @@ syntax tree is changed to call filters instead, whose names no template can spel
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
 
 from jinja2 import nodes
@@ -13,13 +13,16 @@ from jinja2.compiler import CodeGenerator, Frame
 from jinja2.visitor import NodeTransformer
 
 from site_builder.expressions.source_text import source_text
-from site_builder.expressions.syntax import is_indicator
+from site_builder.expressions.syntax import (
+    BOUND_IN_QUOTES,
+    is_indicator,
+    names_in_quotes,
+    names_read,
+)
 
 LOCALS = "_locals"  # the argument that passes local variables to an expression in quotes
-TAKE_EXPRESSIONS = ("derive", "pick", "share", "summarise", "where")
 PRINTING = ("num", "pct", "pvalue")  # Templates add these filters, which compute nothing.
 _COMPUTING = (nodes.BinExpr, nodes.UnaryExpr, nodes.CondExpr, nodes.Compare, nodes.Concat)
-_NAME = re.compile(r"(?<![.\w])(?!(?:self|super|caller|varargs|kwargs)\b)[^\W\d]\w*")
 
 
 def internal(name: str) -> str:
@@ -40,11 +43,16 @@ class LazyGenerator(CodeGenerator):
 
 
 class Rewriter(NodeTransformer):
-    """Turns a template's operators, tests and branches into calls that pass on a basis."""
+    """Turns a template's operators, tests and branches into calls that pass on a basis.
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    `varying` names the variables that may change between evaluations which share a `Memo`. Filters
+    that read none of them are computed once. With None, nothing is.
+    """
+
+    def __init__(self, source: str, varying: Collection[str] | None = None) -> None:
+        self._source, self._varying = source, varying
         self._numbers = count()
+        self._enclosing: list[bool] = []  # whether each `once` around the node reads `group`
 
     def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> nodes.Node:
         """Rewrite a node. The outermost node of a computation gets its text as a label."""
@@ -86,7 +94,7 @@ class Rewriter(NodeTransformer):
                 branches = [_call("later", self.visit(b)) for b in (first, second) if b]  # type: ignore[arg-type]
                 return _call("if", operation(test), *branches)
             case nodes.Filter(node=nodes.Expr() as subject) if node.name not in PRINTING:
-                return self._filter(node, subject)
+                return self._once_if_constant(node, subject)
         return super().visit(node)  # type: ignore[no-any-return]
 
     def visit_List(self, node: nodes.List) -> nodes.Expr:
@@ -185,12 +193,24 @@ class Rewriter(NodeTransformer):
                 steps.append(nodes.Assign(target, _call("decided", own, decider)))
         return [step.set_lineno(node.lineno) for step in steps]
 
+    def _once_if_constant(self, node: nodes.Filter, subject: nodes.Expr) -> nodes.Expr:
+        """The filter, as a call of `once` if it is the largest part that does not read the row."""
+        if self._varying is None or not (names := names_read(node)).isdisjoint(self._varying):
+            return self._filter(node, subject)
+        if (reads_group := "group" in names) in self._enclosing:
+            return self._filter(node, subject)
+        text = source_text(node, self._source)
+        self._enclosing.append(reads_group)
+        computation = _call("later", self._filter(node, subject))
+        self._enclosing.pop()
+        return _call("once", computation, nodes.Const(text), nodes.Const(reads_group))
+
     def _filter(self, node: nodes.Filter, subject: nodes.Expr) -> nodes.Expr:
-        quoted = _names_in_quotes(node)
+        quoted = names_in_quotes(node)
         node.node = None
         self.generic_visit(node)
         node.node = self.operation(subject)
-        if node.name in TAKE_EXPRESSIONS and (node.args or node.name in ("derive", "summarise")):
+        if node.name in BOUND_IN_QUOTES and (node.args or node.name in ("derive", "summarise")):
             pairs = [nodes.Pair(nodes.Const(n), nodes.Name(n, "load")) for n in sorted(quoted)]
             node.kwargs.append(nodes.Keyword(LOCALS, nodes.Dict(pairs)).set_lineno(node.lineno))  # type: ignore[arg-type]
         return node
@@ -200,13 +220,6 @@ def _call(name: str, subject: nodes.Expr, *arguments: nodes.Expr) -> nodes.Expr:
     call = nodes.Filter(subject, internal(name), list(arguments), [], None, None)
     call.lineno = subject.lineno
     return call
-
-
-def _names_in_quotes(call: nodes.Filter) -> set[str]:
-    """Each word in a filter's constant arguments that could be the name of a variable."""
-    arguments = [*call.args, *(keyword.value for keyword in call.kwargs)]
-    constants = nodes.List(arguments).find_all(nodes.Const)
-    return {name for constant in constants for name in _NAME.findall(str(constant.value))}
 
 
 def _deciding_in(target: nodes.NSRef, decider: nodes.Expr) -> nodes.Expr:

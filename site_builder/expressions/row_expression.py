@@ -6,7 +6,7 @@ also explains any single cell of the result, when its origin or its doubt is ask
 """
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import Any, Protocol
@@ -18,6 +18,7 @@ from jinja2 import nodes
 from site_builder.expressions.arithmetic import FUNCTIONS, OPERATORS, defined, operand
 from site_builder.expressions.evidence import TYPED, marked
 from site_builder.expressions.logic import compare, compare_numbers, truth
+from site_builder.expressions.memo import MEMO, Memo
 from site_builder.expressions.noise import settled
 from site_builder.expressions.source_text import source_text
 from site_builder.expressions.syntax import is_indicator
@@ -42,12 +43,13 @@ class ExpressionScope:
 
     def __init__(self, compiler: Compiler, variables: Mapping[str, Any]) -> None:
         self.compiler, self.variables = compiler, variables
+        self._found: dict[Hashable, Any] = {}
 
     def evaluate(self, text: str, **more: Any) -> Any:
         """The value of an expression, which can also see `more` names, such as `row`."""
         with _in_quotes(text):
             function = self.compiler.expression(text)
-        value = defined(function(self.variables, **more))
+        value = defined(function(self.variables, **more, **{MEMO: Memo(more, self._found)}))
         return list(value) if isinstance(value, Iterator) else value
 
     def parse(self, text: Any, example: str) -> "RowExpression":

@@ -39,7 +39,7 @@ class Engine:
         self.advise = self._reporter.advise
         self.located = self._reporter.located
         self.suppress_remarks = self._reporter.suppress_remarks
-        self.unheard = self.suppress_remarks
+        self.typed_numbers = self._renderer.typed_numbers
         self.provided: dict[str, Callable[..., Any]] = {}
         files = ResultFiles(manifest, replaced, on_read=note_file)
         self._jinja.globals.update(

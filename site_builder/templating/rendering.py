@@ -60,7 +60,7 @@ class Renderer:
         if not (snippet.has_tags or (prose and any(map(str.isdecimal, snippet.text)))):
             return draft
         with self.reporter.located(snippet, names):
-            template, typed = self._compile(snippet.text, names)
+            template, typed = self._compile(snippet.text, names, is_per_row=not prose)
             if prose:
                 for line, number in typed:
                     self._warn_of_typed_number(snippet.file, snippet.line + line - 1, number)
@@ -74,13 +74,22 @@ class Renderer:
             draft.text = join_rows(draft.text)
         return draft
 
-    def _compile(self, text: str, names: Names) -> _Compiled:
-        typed_names = {name: value for name, value in names.items() if type(value) is float}
-        key = (text, *typed_names.items())
+    def typed_numbers(self, snippet: Snippet, names: Names) -> list[str]:
+        """The decimals and percentages that are typed into a short template, such as a name."""
+        if not (snippet.has_tags or any(map(str.isdecimal, snippet.text))):
+            return []
+        with self.reporter.located(snippet, names):
+            tree = self.jinja.as_written(snippet.text)
+            return [number for _, number in typed_numbers(tree, _typed_names(names))]
+
+    def _compile(self, text: str, names: Names, *, is_per_row: bool) -> _Compiled:
+        typed_names = _typed_names(names)
+        key = (text, is_per_row, *typed_names.items())
         if key not in self._compiled:
             tree = self.jinja.as_written(text)
             typed = typed_numbers(tree, typed_names)
-            template = self.jinja.from_string(self.jinja.rewritten(tree, text))
+            tree = self.jinja.rewritten(tree, text, is_per_row=is_per_row)
+            template = self.jinja.from_string(tree)
             self._compiled[key] = _Compiled(template, typed)
         return self._compiled[key]
 
@@ -118,6 +127,15 @@ class Renderer:
             message = f"{piece} is printed with a question mark: {basis.doubts[0].why}"
             self.reporter.remarks.add(Concern.WEAK_GUARD, snippet.file, message)
         return draft.hold(piece)
+
+
+def _typed_names(names: Names) -> dict[str, float]:
+    """Those names in `let` that stand for a typed decimal."""
+    return {
+        name: float(value)
+        for name, value in names.items()
+        if isinstance(value, float) and not basis_of(value).is_evidence
+    }
 
 
 def note_file(path: str) -> None:

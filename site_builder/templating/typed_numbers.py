@@ -1,4 +1,8 @@
-"""Finding decimals and percentages that an author typed, instead of printing them from results."""
+"""Finding decimals and percentages that an author typed, instead of printing them from results.
+
+One counts unless it is in code or a link, has two dots, is joined to letters or follows a word in
+`REFERENCES`. In maths, only a formula that is a number alone counts.
+"""
 
 import math
 import re
@@ -10,35 +14,33 @@ from typing import Any
 
 from jinja2 import nodes
 
-from site_builder.templating.delimiters import FORMULA, matches
+from site_builder.project.listed_names import REFERENCES
+from site_builder.templating.delimiters import FORMULA, matches, tex_of
 from site_builder.templating.draft import CODE, LINK, TAG
 from site_builder.templating.markup import Shown, escape
 
-_DOTTED = r"(?!0\.)[A-Z]?\d+(?:\.\d+)*[a-z]?"
+_VALUE = "\ue001"  # stands for a printed value, and sets a typed constant apart from its neighbours
+_LONGEST_ABBREVIATION = 4  # A listed word of up to this many letters may take a full stop.
+_WORDS = "|".join(map(re.escape, REFERENCES))
+_ABBREVIATIONS = "|".join(re.escape(w) for w in REFERENCES if len(w) <= _LONGEST_ABBREVIATION)
+_LABEL = r"\(?(?>(?:[A-Z]\.?)?\d+(?:\.\d+)*)(?!\s?%)\)?"  # 3.3, B.2 or (4.1), but no percentage
+_AND = r"(?:,?\s+(?:and|or|to)\s+|,\s*|[–-])"
 _REFERENCE = (
-    r"(?:\b(?i:theorem|thm|lemma|proposition|prop|corollar(?:y|ie)|definition|assumption|remark"
-    r"|example|algorithm|equation|eq|section|sec|chapter|appendix|figure|fig|table|claim|step)"
-    rf"(?:(?i:s)\.?\s*\(?{_DOTTED}\)?(?:(?:,\s*|\s+(?:and|or|to)\s+|[–-]){_DOTTED})*"
-    rf"|\.?\s*\(?{_DOTTED})|§+\s*{_DOTTED})(?![\d.]*\s?%)"
+    rf"(?<![^\W_])(?:(?i:(?:{_WORDS})s|(?:{_ABBREVIATIONS})s\.)\s*{_LABEL}(?:{_AND}{_LABEL})*"
+    rf"|(?i:{_WORDS}|(?:{_ABBREVIATIONS})\.)(?::|\s*){_LABEL})"
 )
-_VERSION = (
-    r"\b(?i:version|release|python|julia|matlab|cuda|cudnn|ubuntu|debian|macos|gcc|numpy|scipy"
-    r"|pandas|matplotlib|scikit-learn|sklearn|pytorch|torch|torchvision|jax|tensorflow|keras"
-    r"|transformers|xgboost|lightgbm|statsmodels|joblib|dask|timm|pydicom|mkdocs|claimbook"
-    r"|hidimstat|llama|qwen|gemini|apache|cc[ -]by)\s+\d+\.\d+(?!\d*\s?%)"
-    r"|\d+(?:\.\d+){2,}|\bR [34]\.\d"
+_EXEMPT = (
+    *(CODE, LINK, TAG, r"https?://\S+", _REFERENCE),
+    r"\d+(?:\.\d+){2,}",  # two dots
+    r"[^\W\d_][-_]?\d+\.\d+(?:\.\d+)*",  # after letters, as in GPT-3.5 and p2.5
+    r"(?<![\w.])\d*\.\d++(?![eE][-+]?\d)[^\W\d_]",  # before letters, as in 1.5B
+    r"95%(?=\s+(?:\w+\s+)?(?:intervals?|confidence|CIs?)\b)",  # the level of every estimate
 )
-_OTHER = (
-    r"https?://\S+|(?i:arxiv|doi):?\s*\S+|(?m:^#+\s+\d+(?:\.\d+)+)"
-    r"|[^\W\d_][-_]?\d+(?:\.\d+)+"  # part of a name: GPT-3.5, p2.5, v1.2
-    r"|95%(?=\s+(?:\w+\s+)?(?:intervals?|confidence|CIs?)\b)"  # what an estimate is
-)
-_TYPED = (
-    r"(?<![\w.])_*"
-    r"(?P<typed>\d*\.\d+(?:e[-+]?\d+)?(?:\s?%)?|\d+(?:,\d+)?\s?(?:%|per\s?cent\b)|\d+e-\d+)"
-)
-_SCAN = re.compile("|".join([CODE, FORMULA, LINK, TAG, _REFERENCE, _VERSION, _OTHER, _TYPED]))
-_VALUE = "\ue001"
+_TYPED = r"\d*\.\d+(?:[eE][-+]?\d+)?(?:\s?%)?|\d+(?:,\d+)?\s?(?:%|per\s?cent\b)|\d+e-\d+"
+_SCAN = re.compile("|".join([FORMULA, *_EXEMPT, rf"(?<![\w.])_*(?P<typed>{_TYPED})"]))
+# What only styles a formula: spaces, braces, fonts, and the backslash of \%.
+_TEX_STYLE = re.compile(rf"[\s{{}}~{_VALUE}]|\\(?:math[a-z]+|text[a-z]*|boldsymbol|[,;:! ]|(?=%))")
+_LONE_NUMBER = re.compile(rf"[-+−]?(?P<typed>{_TYPED})(?:\\times10\^-?\d+)?")
 
 
 def typed_numbers(template: nodes.Template, names: Mapping[str, float]) -> list[tuple[int, str]]:
@@ -58,20 +60,20 @@ def typed_numbers(template: nodes.Template, names: Mapping[str, float]) -> list[
         for text in _printed(child, assigned)
     ]
     whole = "".join(text for _, text in chunks)
-    if not re.search(r"\.\d|\d\s?(%|per)|\de-", whole):
+    if not re.search(r"\.\d|%|\d\s?per|\de-", whole):
         return []
     starts = [0, *accumulate(len(text) for _, text in chunks)]
     found = []
     for match in matches(_SCAN, whole):
-        if match["typed"]:
+        if number := _number_in(match):
             index = bisect_right(starts, match.start()) - 1
             line = chunks[index][0] + whole.count("\n", starts[index], match.start())
-            found.append((line, match["typed"]))
+            found.append((line, number))
     return found
 
 
 def is_typed_number(value: object) -> bool:
-    """For a printed value that owes nothing to the results, such as a macro's argument."""
+    """Whether a printed value that is not from the results is a decimal or a percentage."""
     if isinstance(value, float):
         return math.isfinite(value) and not value.is_integer()
     return isinstance(value, str) and bool(re.fullmatch(r"-?\d*\.\d+%?|-?\d+%", value))
@@ -86,6 +88,14 @@ def cited(value: Any, source: str = "") -> Shown:
     return Shown(f"{value} ({source})", markdown)
 
 
+def _number_in(match: re.Match[str]) -> str:
+    """The typed number that a match of `_SCAN` is, or ""."""
+    if tex := tex_of(match):
+        alone = _LONE_NUMBER.fullmatch(_TEX_STYLE.sub("", tex))
+        return alone["typed"] if alone else ""
+    return match["typed"] or ""
+
+
 def _has_own_plot(template: nodes.Template) -> bool:
     macros = [macro.name for macro in template.find_all(nodes.Macro)]
     imports = [name for node in template.find_all(nodes.FromImport) for name in node.names]
@@ -93,7 +103,7 @@ def _has_own_plot(template: nodes.Template) -> bool:
 
 
 def _printed(node: nodes.Node, assigned: dict[str, nodes.Node]) -> Iterator[str]:
-    """The text of an expression as far as the author typed it."""
+    """The text that an expression prints, with `_VALUE` for whatever the author did not type."""
     match node:
         case nodes.TemplateData(data=text):
             yield text

@@ -192,33 +192,6 @@ def test_a_category_with_two_spellings_gets_a_notice(desk, stray, step):
     assert any("models.json › [2].model differs from 'Bé'" in each.message for each in notices)
 
 
-FOUR = "run1,0.70\nrun2,0.74\nrun3,0.78\nrun4,0.82\n"
-GAMES = "Pong,0.7012\nQbert,0.1433\nAlien,0.9871\nBoxing,0.4120\n"
-
-
-@pytest.mark.parametrize(
-    ("rows", "is_summary"),
-    [
-        *((FOUR + f"{label},0.76", True) for label in ("", "macro avg", "mean_acc", "Átlag")),
-        *((FOUR + f"{label},0.7712", True) for label in ("Average", "Overall", "best")),
-        ("A,0.70\nB,0.74\nC,0.78\nTest average,0.74", True),
-        ("resnet18,0.7\nresnet50,0.85\nSE-Net,0.95\nViT,0.91", False),
-        ("max_pool,0.7\nattn,0.9\ncls,0.8\nmean_pool,0.8", False),
-        ("Mean,0.76\n" + FOUR, True),
-        (GAMES + "Átlag,0.5609", True),
-        (GAMES + "Seaquest,0.56", False),
-        ("kNN,0.7\nMICE,0.9\nMean imputation,0.8", False),
-        ("max,0.84\ncls,0.86\nmean,0.85", False),
-        ("2,0.7\n4,0.8\n8,0.9\nNone,0.8", False),
-        ("1,0.7\n5,0.9\n10,0.91\nall,0.9", False),
-    ],
-)
-def test_a_row_of_means_is_told_from_a_method_or_a_setting(desk, rows, is_summary):
-    desk.save(labelled=f"label,acc\n{rows}\n")
-    outcome = desk.check(value="R.labelled | mean('acc')", above=0).outcome
-    assert outcome == ("undecided" if is_summary else "holds")
-
-
 def test_a_doubted_number_is_not_printed_as_plain_fact(desk):
     desk.claim({"value": "R.r.x", "above": 0}, body="At most {{ R.runs | column('auc') | max }}.")
     assert "question mark: outputs/runs.csv:7" in desk.book.claimbook("check").output

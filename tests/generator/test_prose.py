@@ -1,6 +1,7 @@
 """The three guards on prose, and how numbers and tables print."""
 
 import html
+import json
 import re
 
 import pytest
@@ -10,11 +11,16 @@ TYPED = [
     "{{ 0.99 | num(2) }}", "{{ 99 / 100 }}", "{% set p = 0.99 %}{{ p }}", "p = .03 here",
     "{{ 'at 0.5' if results.r.x else '' }}", "{{ table([], caption='Power 0.8') }}",
     "Table 2 gives 0.75.", "It costs $5 or 0.5 of $10.", "It is _0.93_ here.", "About 3.2e-4.",
-    "The figure 0.93 stands.", "{{ 99 }}% of them", "{{ table([{'auc': 0.93}]) }}",
+    "{{ 99 }}% of them", "{{ table([{'auc': 0.93}]) }}", "XGBoost 0.93", "Python 3.11", "AUC:0.93",
+    "It is $0.97$.", "$97\\,\\%$ of it", "\\(-0.5\\)", "$\\mathbf{0.97}$", "$3.2 \\times 10^{-4}$",
+    "See the table. 0.93 is best.", "A stable 0.93", "In the table 93.5% do.", "Table 2 and 0.93",
+    "## 0.93 at last", "The top-5% runs",
 ]  # fmt: skip
 EXEMPT = [
     "`0.99`", "$\\alpha = 0.05$", "[see 0.5](https://example.org/0.5)", "Theorem 3.3", "Fig. 4.1",
-    "Theorems 3.3 and 3.4", "Python 3.11 and v1.2 and 1.26.4", "arXiv:2601.23124", "GPT-3.5",
+    "Theorems 3.3 and 3.4", "Version 0.9 and v1.2 and 1.26.4", "GPT-3.5", "A 1.5B model",
+    "Eq. (4.1), § 2.3 and Appendix B.2", "https://arxiv.org/abs/2601.23124", "$n^{-0.5}$",
+    "${{ results.r.x }}$", '<img width="50%" alt="">',
     "{{ cited(0.798, 'leaderboard') }}", "{{ claim.text }}", "{{ results.r.x | round(2) * 0.5 }}",
     "a 95% interval", "{% if results.r.x > 0.25 %}large{% endif %}", "{# 0.5 #}", "300 rows",
     "```\n0.5\n```",
@@ -43,6 +49,37 @@ def test_what_is_no_typed_result_does_not_warn(typed, text):
     assert not set(text.splitlines()) & set(typed)
 
 
+NAMED = [  # A check's keys, and the number in its name that is a warning.
+    ({"name": "Above 0.95", "above": 0.5}, "0.95"),
+    ({"name": "Above $0.95$", "above": 0.5}, "0.95"),
+    ({"name": "Above 95%", "above": "results.r.q"}, "95%"),
+    ({"name": "Above {{ other }}", "above": 0.5}, "0.95"),
+    ({"name": "Above 0.50 and 0.7", "above": 0.5}, "0.7"),
+    ({"name": "Above 1%", "value": "results.r.top1", "above": 0.5}, "1%"),
+    ({"name": "Above 0.1", "for_each": "results.r.cells", "above": "row.q"}, "0.1"),
+    ({"summary": "Above 0.3", "for_each": "results.r.cells", "above": "row.q"}, "0.3"),
+    ({"summary": "Above 0.1 or 0.2", "for_each": "results.r.cells", "above": "row.q"}, None),
+    ({"name": "Above 50%", "above": 0.5}, None),
+    ({"name": "Above 0.5", "above": "50%"}, None),
+    ({"name": "Loses under 0.5", "above": -0.5}, None),
+    ({"name": "Above 10%", "above": "results.r.q"}, None),
+    ({"name": "Above 0.95", "value": "results.r.x > other"}, None),
+    ({"name": "Within 25%, so above 0.075", "above": "results.r.q", "tolerance": "25%"}, None),
+    ({"name": "At 0.2", "for_each": "results.r.cells", "where": "row.q == 0.2", "above": 0}, None),
+    ({"name": "Theorem 3.3 at {{ results.r.q }}, for $a = 0.7$", "above": 0}, None),
+]
+
+
+def test_a_number_in_a_checks_name_must_be_the_checks(page):
+    checks = ({"name": "N", "value": "results.r.x", **keys} for keys, _ in NAMED)
+    front = "let: {other: 0.95}\nchecks:\n" + "\n".join(f"- {json.dumps(c)}" for c in checks)
+    book = page(front, r={"x": 0.6, "top1": 0.6, "q": 0.1, "cells": [{"q": 0.1}, {"q": 0.2}]})
+    warned = re.findall(
+        r"j2:(\d+): (\S+) is in the check's", book.claimbook("check", code=1).stderr
+    )
+    assert warned == [(str(line), number) for line, (_, number) in enumerate(NAMED, 4) if number]
+
+
 def test_limitations_and_includes_are_prose_too(page):
     book = page("limitations:\n  - >-\n    Only 0.5 of it.", "{% include 'claims/_more.j2' %}")
     book.write("templates/claims/_more.j2", "one\nand 0.25\n")
@@ -68,6 +105,12 @@ GUARDED = {
     "{% set gap = results.r.gap %}{% expect gap > 0 %}Up.{% else %}Down.{% endexpect %}": WITHHELD,
     "{% expect results.r.est > 0.5 %}Above.{% else %}Below.{% endexpect %}": WITHHELD,
     "{% expect results.r.est.low > 0.5 %}Above.{% else %}Not shown.{% endexpect %}": "Not shown.",
+    "{% expect results.r.flags %}All.{% else %}Not all.{% endexpect %}": WITHHELD,
+    "{% expect results.r.x > 0.9 or 'big' and true %}Big.{% endexpect %}": WITHHELD,
+    "{% if results.r.flags %}{% set ok = true %}{% endif %}{% expect ok %}All.{% endexpect %}": (
+        WITHHELD
+    ),
+    "{% if results.r.flags %}{% expect results.r.x > 0 %}Some.{% endexpect %}{% endif %}": "Some.",
 }
 
 
@@ -76,7 +119,7 @@ def guarded(new_book, article, text_of):
     """For each of `GUARDED`, what the page shows and how many warnings name its line."""
     book = new_book()
     r = {"x": 0.5, "gap": None, "est": {"value": 0.6, "low": 0.4, "high": 0.8}}
-    book.write("outputs/r.json", r)
+    book.write("outputs/r.json", r | {"flags": [False, False]})
     body = "\n".join(f"Case: {sentence} End." for sentence in GUARDED)
     book.write("templates/claims/claim-1.md.j2", f"---\ntitle: x\n---\n{body}")
     warned = re.findall(r"j2:(\d+): a sentence was withheld", book.build().stderr)
@@ -105,7 +148,10 @@ PRINTED = {
     "results.r.keys": "7",
     "results.r.list": "1, 2.5",
     "results.r.x * 2": "0.2469",
-    "(0 - results.r.p) | num(1)": "0.0",
+    "(0 - results.r.p) | num(1)": "-3.2 × 10⁻⁹",
+    "results.r.label or 'none'": "none",
+    "results.r.x if results.r.list else 0": "0.1235",
+    "results.r.x or 0": "0.1235",
     "cited(0.798, 'leaderboard')": "0.798 (leaderboard)",
 }
 
@@ -115,6 +161,7 @@ def printed(new_book, article):
     """The HTML for each expression of `PRINTED`, and under "maths" that of a formula."""
     book = new_book()
     r = {"x": 0.123456, "p": 3.21e-9, "n": 123456, "gap": None, "keys": 7, "list": [1, 2.5]}
+    r["label"] = ""
     book.write("outputs/r.json", r | {"est": {"value": 0.05, "low": 0.04121, "high": 0.05879}})
     body = "\n\n".join(f"is {{{{ {expression} }}}}" for expression in PRINTED)
     book.write("templates/claims/claim-1.md.j2", body + "\n\n$p = {{ results.r.p | pvalue }}$")

@@ -9,12 +9,15 @@ import numpy as np
 
 from site_builder.expressions.evidence import was_typed
 from site_builder.expressions.logic import truth
+from site_builder.expressions.memo import for_many_rows
+from site_builder.expressions.row_expression import RowExpression
 from site_builder.expressions.selecting import conditions_of, select, unknown_categories
 from site_builder.expressions.summary_rows import summary_doubt
 from site_builder.logbook.checks.comparison import Outcome, Quorum
 from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
 from site_builder.logbook.checks.indecision import why_text
 from site_builder.logbook.checks.measuring import USES_ROW, Case
+from site_builder.logbook.checks.numbers_in_names import warn_of_other_numbers
 from site_builder.logbook.checks.spec import Check
 from site_builder.results.basis import NOTHING, Basis, Cause, Mark, doubt
 from site_builder.results.column import Mask
@@ -39,11 +42,14 @@ def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
         return EvaluatedCheck(check, name, Outcome.NOT_RUN, untested=reason)
     try:
         if check.for_each:
-            return _for_each(check, check.for_each, name, engine, names)
-        measurement = _measure(Case(check, engine, names), name, Quorum(1, 1))
+            evaluated = _for_each(check, check.for_each, name, engine, for_many_rows(names))
+        else:
+            only = _measure(Case(check, engine, names), name, Quorum(1, 1))
+            evaluated = EvaluatedCheck(check, name, only.outcome, [only], basis=basis_of(name))
     except NotRun as absent:
         return EvaluatedCheck(check, name, Outcome.NOT_RUN, waits_for=absent.experiment)
-    return EvaluatedCheck(check, name, measurement.outcome, [measurement], basis=basis_of(name))
+    warn_of_other_numbers(evaluated, engine, names)
+    return evaluated
 
 
 def _measure(case: Case, name: str, quorum: Quorum) -> Measurement:
@@ -84,7 +90,8 @@ def _for_each(
     fields = re.findall(r"\brow\.(\w+)", " ".join(text for text, *_ in check.written.values()))
     with engine.located(source):
         rows = Table.of([], basis_of(data)) if is_gap(data) else as_table(data, fields)
-    kept, unsure, choice = _chosen(check, rows, engine, names)
+    where = check.where and _parsed(check.where, engine, names)
+    kept, unsure, choice = _chosen(check, where, rows, engine)
     positions = np.flatnonzero(kept | unsure)
     if len(positions) > MAX_ROWS:
         message = f"has {len(positions):,} rows, over the limit of {MAX_ROWS:,}"
@@ -102,8 +109,8 @@ def _for_each(
         case = whole.for_row(row)
         label = engine.text(check.name, case.names)
         measurement = _measure(case, label if label != name else f"Row {position + 1}", quorum)
-        if unsure[position] and check.where:
-            why = _why_unsure(check.where, rows, int(position), engine, names)
+        if unsure[position] and where:
+            why = _why_unsure(where, rows, int(position))
             measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why, advice="")
         measurements.append(measurement)
     outcome = quorum.outcome(measurement.outcome for measurement in measurements)
@@ -124,13 +131,19 @@ def _for_each(
     )
 
 
-def _chosen(check: Check, rows: Table, engine: Engine, names: Names) -> tuple[Mask, Mask, Basis]:
+def _parsed(snippet: Snippet, engine: Engine, names: Names) -> RowExpression:
+    with engine.located(snippet):
+        return engine.scope(names).parse(str(snippet.text), "")
+
+
+def _chosen(
+    check: Check, where: RowExpression | None, rows: Table, engine: Engine
+) -> tuple[Mask, Mask, Basis]:
     """The rows that `where` keeps, the rows that it is unsure of, and the basis of its choice."""
-    if check.where is None:
+    if check.where is None or where is None:
         return np.ones(len(rows), bool), np.zeros(len(rows), bool), NOTHING
     with engine.located(check.where):
-        expression = engine.scope(names).parse(str(check.where.text), "")
-        kept, unsure, basis, why_empty = select(rows, conditions_of(expression, rows))
+        kept, unsure, basis, why_empty = select(rows, conditions_of(where, rows))
     return kept, unsure, basis | doubt(Cause.EMPTY, why_empty) if why_empty else basis
 
 
@@ -140,12 +153,12 @@ def _unknown_categories(check: Check, rows: Table, engine: Engine, names: Names)
     for snippet in filter(None, (check.value, *check.bounds)):
         if USES_ROW.search(snippet.text):
             with engine.located(snippet):
-                basis |= unknown_categories(engine.scope(names).parse(str(snippet.text), ""), rows)
+                basis |= unknown_categories(_parsed(snippet, engine, names), rows)
     return basis
 
 
-def _why_unsure(where: Snippet, rows: Table, position: int, engine: Engine, names: Names) -> str:
-    answer = truth(engine.scope(names).parse(where.text, "").value_at(rows, position))
+def _why_unsure(where: RowExpression, rows: Table, position: int) -> str:
+    answer = truth(where.value_at(rows, position))
     return why_text(basis_of(answer)) or "`where` cannot tell whether it counts"
 
 
