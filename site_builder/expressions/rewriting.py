@@ -177,7 +177,7 @@ class Rewriter(NodeTransformer):
         if isinstance(node, nodes.For) and node.test:
             node.test = _call("condition", node.test)  # type: ignore[arg-type]
             for held in (target for target in targets if isinstance(target, nodes.NSRef)):
-                node.test = _deciding_in(held, node.test)  # type: ignore[arg-type]
+                node.test = _deciding_in(held, node.test)
         name = f"_decider_{next(self._numbers)}"
         decider = nodes.Name(name, "load")
         steps: list[nodes.Node] = [

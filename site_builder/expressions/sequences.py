@@ -8,6 +8,7 @@ import jinja2
 from jinja2.runtime import Context
 
 from site_builder.expressions.arithmetic import calculate
+from site_builder.expressions.memo import MEMO
 from site_builder.expressions.noise import settled
 from site_builder.expressions.ordering import by_numbered_keys, items_of
 from site_builder.expressions.row_expression import as_truths, compared
@@ -137,6 +138,8 @@ def selector(*, by_field: bool, keep: bool) -> Callable[..., Table]:
             raise TypeError('name the field to test first, as in selectattr("seed", "eq", 1)')
         name: Name = args[0] if by_field else None
         test, *rest = (args[1:] if by_field else args) or [""]
+        if by_field and isinstance(data, Mapping) and (memo := context.get(MEMO)):
+            data = memo.table(data, (name,))
         rows = items_of(data, name)
         relation = RELATIONS.get(test) if len(rest) == 1 else None
         if relation in _OPPOSITE and rows.has(name):

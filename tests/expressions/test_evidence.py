@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from site_builder import estimates
 from site_builder.project import listed_names
+from site_builder.templating.filters import FILTERS
 
 LET = {
     "paper": "{'a': 0.99, 'b': 0.98, 'c': 0.97, 'd': 0.995}",
@@ -175,15 +175,12 @@ def test_typed_numbers_may_bound_choose_and_enter_a_calculation(desk, keys):
     ids=str,
 )
 def test_what_does_not_depend_on_the_row_is_computed_once(desk, monkeypatch, keys):
-    fits, fit = [], estimates.interquartile_mean
-    monkeypatch.setattr(
-        estimates, "interquartile_mean", lambda *a, **k: fits.append(1) or fit(*a, **k)
-    )
-    spelt = {
-        key: str(text).replace("MEAN", "(R.arrays.step | iqm).value") for key, text in keys.items()
-    }
+    calls = []
+    monkeypatch.setitem(FILTERS, "spy", lambda value: calls.append(value) or value)
+    mean = "(R.arrays.step | spy | mean).value"
+    spelt = {key: str(text).replace("MEAN", mean) for key, text in keys.items()}
     check = desk.check(**{"for_each": "R.t", **spelt})
-    assert (check.outcome, len(check.measurements), len(fits)) == ("holds", 4, 1)
+    assert (check.outcome, len(check.measurements), len(calls)) == ("holds", 4, 1)
 
 
 @pytest.mark.parametrize(
