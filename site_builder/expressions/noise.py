@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 _TIE = 1e-13  # Numbers that agree to this share of their size are equal.
-_DIGITS = 13
-_SLACK = 4 * 2.0**-52
+_DIGITS = 13  # significant digits that a sum keeps
+_SLACK = 4 * 2.0**-52  # the rounding error of a sum, as a share of its operands' size
 
 
 def tied(a: Any, b: Any) -> Any:
@@ -30,6 +30,6 @@ def settled(result: Any, scale: Any) -> Any:
     """
     with np.errstate(all="ignore"):
         unit = 10.0 ** (_DIGITS - np.ceil(np.log10(scale)))
-        short = np.rint(result * unit) / unit + 0.0
+        short = np.rint(result * unit) / unit + 0.0  # Adding zero turns −0.0 into 0.0.
         best = np.where(abs(short - result) <= _SLACK * scale, short, result)
     return best if isinstance(result, np.ndarray) else float(best)

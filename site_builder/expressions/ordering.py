@@ -1,6 +1,7 @@
 """Sorting, extremes and trends. Text that spells numbers is ordered as numbers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from enum import IntEnum, auto
 from itertools import pairwise
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from site_builder.expressions.arithmetic import as_number
 from site_builder.expressions.intervals import as_estimate
-from site_builder.expressions.labels import derived_from
 from site_builder.expressions.logic import compare
 from site_builder.expressions.numerals import (
     alphabet_doubt,
@@ -16,25 +16,32 @@ from site_builder.expressions.numerals import (
     reading_of,
     text_order_doubt,
 )
+from site_builder.expressions.picks import pick_among
 from site_builder.expressions.summary_rows import summary_doubt
-from site_builder.expressions.widening import Pick, noting
 from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Doubt, Mark, doubt
 from site_builder.results.column import Column, Positions
 from site_builder.results.shapes import as_table, as_values
-from site_builder.results.table import Name, Table, field
+from site_builder.results.table import Name, Table
 from site_builder.results.values import (
-    ESTIMATE_KEYS,
     Absent,
     basis_of,
     describe,
     is_estimate,
-    is_gap,
     is_list,
     is_number,
     is_truth,
     plain,
     resting_on,
 )
+
+
+class _Rank(IntEnum):
+    """The kinds of cell, in the order in which they sort."""
+
+    NUMBER = auto()
+    TEXT = auto()
+    LIST = auto()
+    MISSING = auto()
 
 
 def sort(
@@ -47,14 +54,15 @@ def sort(
     for name in reversed(names):
         cells = rows.column(name).take(order)
         step, more = _order(cells, option(reverse, "reverse"), case_sensitive)
-        order, basis = order[step], basis | more | _overlaps(cells, list(pairwise(step)))
+        order = order[step]
+        basis |= more | _overlaps(cells, pairwise(step))
     unsure = Basis(fact for fact in basis.doubts if fact.cause is Cause.TEXT_IN_ORDER)
     ordered = rows.take(order, Basis(basis - unsure).as_choice)
     if_ordered = unsure or alphabet_doubt(cells)
     if len(rows) > 1:  # Taking a row by its position then picks it from all the others.
         first, last = int(order[0]), int(order[-1])
         lowest, highest = (last, first) if reverse else (first, last)
-        if_ordered |= _pick(rows, names[0], lowest, highest)
+        if_ordered |= pick_among(rows, names[0], lowest, highest)
     return ordered.having(is_keyed=False, if_ordered=if_ordered)
 
 
@@ -65,17 +73,17 @@ def dictsort(
     if by not in ("key", "value"):
         raise ValueError('dictsort sorts by "key" or "value"')
     pairs = Table.of(data.items(), basis_of(data))
-    return sort(pairs, reverse, case_sensitive, int(by == "value"))
+    return sort(pairs, reverse, case_sensitive, attribute=0 if by == "key" else 1)
 
 
 def minimum(data: Any, case_sensitive: bool = False, attribute: Name = None) -> Any:
     """Jinja's `min`: the lowest item. It is in doubt if its interval overlaps another's."""
-    return _extreme(items_of(data, attribute), attribute, False, case_sensitive)
+    return _extreme(items_of(data, attribute), attribute, case_sensitive, highest=False)
 
 
 def maximum(data: Any, case_sensitive: bool = False, attribute: Name = None) -> Any:
     """Jinja's `max`: the highest item. It is in doubt if its interval overlaps another's."""
-    return _extreme(items_of(data, attribute), attribute, True, case_sensitive)
+    return _extreme(items_of(data, attribute), attribute, case_sensitive, highest=True)
 
 
 def increasing(data: Any, key: Name = None, strict: bool = True) -> Any:
@@ -115,7 +123,8 @@ def sort_keys(cells: Column, case_sensitive: bool = True) -> tuple[list[Any], Ba
     readings = {text: reading_of(text) for text in texts}
     words = [text for text in sorted(texts) if readings[text] is None]
     basis = NOTHING
-    if words and (len(words) < len(texts) or any(is_number(v) and v == v for v in values)):
+    has_numerals = len(words) < len(texts)
+    if words and (has_numerals or any(is_number(v) and v == v for v in values)):
         why = f"{describe(cells[values.index(words[0])])} has no place among numbers"
         basis = doubt(Cause.TEXT_IN_ORDER, why)
     elif (numbers := numbers_in(words)) is not None:
@@ -123,19 +132,20 @@ def sort_keys(cells: Column, case_sensitive: bool = True) -> tuple[list[Any], Ba
     elif odd := next((text for text in words if text_order_doubt(text)), None):
         basis = text_order_doubt(cells[values.index(odd)])
 
-    def key(value: Any) -> tuple[int, Any]:
+    def key(value: Any) -> tuple[_Rank, Any]:
         if isinstance(value, str):
-            number = readings[value]
-            return (
-                (1, value if case_sensitive else value.lower()) if number is None else (0, number)
-            )
+            if (number := readings[value]) is not None:
+                return _Rank.NUMBER, number
+            return _Rank.TEXT, value if case_sensitive else value.lower()
         if is_estimate(value):
             return key(plain(value["value"]))
         if isinstance(value, Mapping):
             raise TypeError(f"{describe(value)} has no order. Name a field with `attribute=`")
         if value is None or value != value:
-            return 3, 0
-        return (2, [key(item) for item in plain(value)]) if is_list(value) else (0, value)
+            return _Rank.MISSING, 0
+        if is_list(value):
+            return _Rank.LIST, [key(item) for item in plain(value)]
+        return _Rank.NUMBER, value
 
     return list(map(key, values)), basis
 
@@ -148,12 +158,12 @@ def _order(cells: Column, reverse: bool, case_sensitive: bool) -> tuple[Position
     order = sorted(range(len(cells)), key=keys.__getitem__, reverse=reverse)
     if any(map(is_estimate, cells.array)):
         basis = basis.plus(Mark.RANKED_INTERVALS)
-    elif keys and all(kind == 0 for kind, _ in keys):
+    elif keys and all(rank is _Rank.NUMBER for rank, _ in keys):
         basis = basis.plus(Mark.RANKED_NUMBERS)
     return np.array(order, np.intp), cells.basis | basis
 
 
-def _overlaps(cells: Column, pairs: list[tuple[int, int]]) -> Basis:
+def _overlaps(cells: Column, pairs: Iterable[tuple[int, int]]) -> Basis:
     """The doubts from comparing these pairs of cells: estimates that overlap have no order."""
     if cells.is_numeric or not any(map(is_estimate, cells.array)):
         return NOTHING
@@ -161,7 +171,7 @@ def _overlaps(cells: Column, pairs: list[tuple[int, int]]) -> Basis:
     return Basis.joint(basis_of(answer).only(Doubt, Mark) for answer in answers)
 
 
-def _extreme(rows: Table, name: Name, highest: bool, case_sensitive: bool) -> Any:
+def _extreme(rows: Table, name: Name, case_sensitive: bool, *, highest: bool) -> Any:
     if not rows:
         return Absent("nan").having(basis=rows.basis | rows.if_empty)
     cells = rows.column(name)
@@ -169,39 +179,8 @@ def _extreme(rows: Table, name: Name, highest: bool, case_sensitive: bool) -> An
     best = int(order[0])
     if not cells.is_numeric:
         basis |= _overlaps(cells, [(best, other) for other in order[1:]])
-    basis |= _pick(rows, name, None, best) if highest else _pick(rows, name, best, None)
+    basis |= pick_among(rows, name, None, best) if highest else pick_among(rows, name, best, None)
     return resting_on(rows.row(best), rows.basis | basis.as_choice | summary_doubt(rows))
-
-
-def _pick(rows: Table, name: Name, lowest: int | None, highest: int | None) -> Basis:
-    """The fact that the rows at these positions won a ranking by the column `name`."""
-    if len(rows) < 2:
-        return NOTHING
-    ranked = next(_estimates_behind(rows, name), name)
-    cells = rows.column(ranked)
-    winners = [None if place is None else _number_at(cells, place) for place in (lowest, highest)]
-    if winners == [None, None]:
-        return NOTHING
-    if ranked != name and derived_from(rows, name):  # It may rank them in the opposite order.
-        numbers = [_number_at(cells, place) or 0 for place in range(len(cells))]
-        winners = [end if end in winners else None for end in (min(numbers), max(numbers))]
-    column = name if name is not None else getattr(rows.store, "name", None)
-    return noting(Pick(len(rows), winners[0], winners[1], is_estimate(cells[0]), str(column)))
-
-
-def _estimates_behind(rows: Table, name: Name) -> Iterator[Name]:
-    """The columns of estimates of which `name` is a part, as "auc.low" is, or was derived from."""
-    holder, _, part = str(name).rpartition(".")
-    sources: list[Name] = [*sorted(derived_from(rows, name) or ())]
-    if part in ESTIMATE_KEYS:
-        sources.insert(0, holder or None)
-    return (source for source in sources if is_estimate(field(rows.row(0), source)))
-
-
-def _number_at(cells: Column, position: int) -> float | None:
-    cell = cells[position]
-    number = cell["value"] if is_estimate(cell) else cell
-    return float(number) if is_number(number) and not is_gap(number) else None
 
 
 def _trend(data: Any, key: Name, relation: str) -> Any:
@@ -210,14 +189,15 @@ def _trend(data: Any, key: Name, relation: str) -> Any:
     basis = values.basis | values.if_empty | values.if_placed | summary_doubt(values)
     steps = [compare(a, relation, b) for a, b in pairwise(cells)]
     basis |= Basis.joint(basis_of(step).without(Comparison, Doubt) for step in steps)
-    # One step that goes the wrong way settles it, unless a value is missing.
     parts = (as_estimate(cell) if is_estimate(cell) else cell for cell in cells)
     basis |= Basis.joint(basis_of(part).only(Doubt) for part in parts)
+    # One step that clearly goes the wrong way breaks the trend, even if others overlap.
     if wrong := [step for step in steps if not step and not basis_of(step).doubts]:
         return resting_on(False, basis | basis_of(wrong[0]))
-    if not (steps and all(steps)) and not basis.doubts:
-        why = "the intervals overlap" if steps else "there are too few values to order"
-        basis |= doubt(Cause.STRADDLES if steps else Cause.TOO_FEW, why)
+    if not (steps or basis.doubts):
+        basis |= doubt(Cause.TOO_FEW, "there are too few values to order")
+    elif not (all(steps) or basis.doubts):
+        basis |= doubt(Cause.STRADDLES, "the intervals overlap")
     return resting_on(bool(steps) and all(steps), basis | basis_of(*steps).only(Comparison))
 
 

@@ -34,6 +34,7 @@ class Requirement:
 
     @property
     def is_finite(self) -> bool:
+        """Whether the bounds and the tolerance are all finite numbers."""
         return all(map(math.isfinite, (*self.bounds, self.tolerance)))
 
     @cached_property
@@ -59,30 +60,32 @@ class Requirement:
         return Outcome.FAILS if outside else Outcome.UNDECIDED
 
     def judge(self, value: float, at: Callable[[float], Ends], quorum: "Quorum") -> Outcome:
-        """For an estimate, given its interval at any level. The value counts as part of that."""
+        """An estimate's outcome. `at` gives its interval at any level, to which `value` belongs."""
         outcome = self.compare(value, value)
         ends = (value, *at(quorum.to_hold if outcome is Outcome.HOLDS else quorum.to_fail))
         low, high = min(ends), max(ends)
         return outcome if self.compare(low, high) is outcome else Outcome.UNDECIDED
 
     def margin(self, low: float, high: float) -> float:
-        """How far inside the range the interval lies."""
+        """The interval's distance from the nearer end of the range, negative if it sticks out."""
         return min(low - self.accepted[0], self.accepted[1] - high)
 
     def _widened(self, bound: float, direction: int) -> float:
         if not (self.is_finite and self.tolerance):
             return bound
-        # In decimal, as the author means it: in binary 0.7 + 0.1 falls short of 0.8.
+        # The sum is taken in decimal, since in binary 0.7 + 0.1 falls short of 0.8.
         base, tolerance = Decimal(repr(float(bound))), Decimal(repr(float(self.tolerance)))
-        return float(base + direction * tolerance * (abs(base) if self.is_share else 1))
+        amount = tolerance * abs(base) if self.is_share else tolerance
+        return float(base + direction * amount)
 
 
 @dataclass(frozen=True)
 class Quorum:
     """How many of a check's rows must hold, and the levels that keep either error under 5%.
 
-    At least k of n rows hold unless n − k + 1 of them do not. So any n − k + 1 rows are as many
-    chances to be wrong about holding, and any k rows as many to be wrong about failing.
+    If "at least k of n rows hold" is false, then n − k + 1 rows truly fail, and the check holds
+    only if one of those is misjudged. Bonferroni's rule divides the level among them. Likewise a
+    true claim fails only if one of k rows that truly hold is misjudged.
     """
 
     needed: int

@@ -49,7 +49,7 @@ class Case:
         self._constants: dict[Snippet, Any] = {}
 
     def for_row(self, row: Any) -> "Case":
-        """The rows share whatever does not read `row`, such as a bound from the whole table."""
+        """The case of one row. A bound that does not read `row` is evaluated once for all rows."""
         case = Case(self.check, self.engine, {**self.names, "row": row})
         case._constants = self._constants
         return case
@@ -95,7 +95,7 @@ class Case:
                 f"`value` is true or false, so it takes no `{self.check.relation}`."
             )
         basis = basis_of(value)
-        # "The best model is GB" reads a name, and numbers chose it.
+        # "The best model is GB" compares text, but it rests on the numbers that were ranked.
         is_ranked = bool(basis & {Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS})
         asserted = Mark.TRUTH in basis or not (Mark.NUMBER in basis or is_ranked)
         has_intervals = bool(basis & {Mark.COMPARED_INTERVALS, Mark.RANKED_INTERVALS})
@@ -135,14 +135,15 @@ class Case:
         return replace(row, outcome=outcome, advice=advice)
 
     def _interval(self, value: float) -> TracedEstimate | None:
-        """The one that the check gives to a bare number."""
+        """A bare number with the check's `se`, or `low` and `high`. None if it has neither."""
         check = self.check
         if check.low and check.high:
             low, high = self.number(check.low, "`low`"), self.number(check.high, "`high`")
             return given(value, low, high, None, NOTHING)
         if not check.se:
             return None
-        error, n = self.number(check.se, "`se`"), check.n and self.number(check.n, "`n`")
+        error = self.number(check.se, "`se`")
+        n = self.number(check.n, "`n`") if check.n else None
         if -math.inf < error < 0:
             raise check.se.error(f"`se` cannot be negative, and is {error}.")
         if check.n and n is not None and not is_gap(n) and (n % 1 or n < 0):
@@ -170,23 +171,23 @@ class Case:
             raise check.bounds[0].error("`between` takes its lower end first.")
         need = Requirement(check.relation, bounds)
         if snippet := check.tolerance:
-            tolerance, is_share = (
-                self.number(snippet, "`tolerance`"),
-                PERCENT.fullmatch(snippet.text),
-            )
+            tolerance = self.number(snippet, "`tolerance`")
+            is_share = bool(PERCENT.fullmatch(snippet.text))
             if -math.inf < tolerance < 0:
                 raise snippet.error("`tolerance` cannot be negative.")
             if is_share and not any(bounds):
                 message = f"a `tolerance` of {snippet.text} of 0 allows nothing. Give an amount."
-                self.engine.remarks.add(Concern.WITHOUT_EFFECT, place(*snippet[1:]), message)
-            need = Requirement(check.relation, bounds, tolerance, bool(is_share))
+                self.engine.remarks.add(
+                    Concern.WITHOUT_EFFECT, place(snippet.file, snippet.line), message
+                )
+            need = Requirement(check.relation, bounds, tolerance, is_share)
         basis = basis_of(*bounds, need.tolerance)
         if not (need.is_finite or basis.doubts):
             basis |= doubt(Cause.UNDEFINED, "the bound is not a finite number")
         return need, basis
 
     def _reported(self) -> Any:
-        """The source's own figure is shown, never compared: a gap there decides nothing."""
+        """The source's own figure. It is only shown, so it may be missing."""
         if not (snippet := self.check.reported):
             return None
         reported = self.engine.evaluate(snippet, self.names)
@@ -196,7 +197,7 @@ class Case:
 
 
 def _own_basis(value: Any) -> Basis:
-    """An object that a template put together has no basis but that of its fields."""
+    """A value's basis, or for an object that a template put together, that of its fields."""
     return basis_of(value) or (basis_of(*value.values()) if isinstance(value, dict) else NOTHING)
 
 
@@ -204,6 +205,6 @@ def _as_number(value: Any, snippet: Snippet, name: str, expected: str) -> float:
     if value is None:
         return Float("nan").having(basis=doubt(Cause.MISSING, f"{name} is none"))
     if not is_number(value):
-        advice = _FROM_A_LIST * is_list(value)
+        advice = _FROM_A_LIST if is_list(value) else ""
         raise snippet.error(f"{name} must be {expected}, not {describe(value)}.{advice}")
     return value
