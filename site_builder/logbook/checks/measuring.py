@@ -24,6 +24,7 @@ from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Mark, doubt
 from site_builder.results.values import (
     Float,
+    Traced,
     basis_of,
     describe,
     is_estimate,
@@ -64,6 +65,8 @@ class Case:
         if (check.se or check.low) and not is_number(value):
             bare = f"a bare number, not {describe(value)}"
             raise snippet.error(f"`se`, `low` and `high` go with {bare}.")
+        if self.is_exact:
+            value = _as_exact(value)
         measured = Measurement(name, Outcome.UNDECIDED)
         if is_truth(value):
             measured = self._truth(measured, value, snippet)
@@ -74,8 +77,6 @@ class Case:
             advice = "an interval straddles once it is widened"
             measured = replace(measured, outcome=Outcome.UNDECIDED, advice=advice)
         measured = replace(measured, reported=self._reported())
-        if self.is_exact:
-            measured = replace(measured, basis=without_doubts(measured.basis, Cause.NO_SPREAD))
         if why := why_text(measured.basis):
             return replace(measured, outcome=Outcome.UNDECIDED, doubt=why, advice="")
         return measured
@@ -110,9 +111,6 @@ class Case:
             value = _as_number(value, snippet, "`value`", "a number, an estimate or a truth value")
         with self.engine.located(snippet):
             estimate = as_estimate(value) if is_estimate(value) else self._interval(value)
-        if self.is_exact and estimate is not None and estimate.is_constant:
-            basis = without_doubts(estimate.basis, Cause.NO_SPREAD)
-            estimate = exactly(estimate.value, basis).having(origin=estimate.origin, n=estimate.n)
         need, bounds = self._requirement()
         bounds |= self._percent_doubt(value if estimate is None else estimate.value)
         basis = basis_of(estimate if estimate is not None else value)
@@ -194,6 +192,16 @@ class Case:
         if not (is_gap(reported) or is_number(reported) or is_estimate(reported)):
             raise snippet.error(f"`reported` must be a number, not {describe(reported)}.")
         return reported
+
+
+def _as_exact(value: Any) -> Any:
+    """The value where nothing is random, so that identical observations have no error."""
+    if not isinstance(value, Traced):
+        return value
+    basis = without_doubts(value.basis, Cause.NO_SPREAD)
+    if isinstance(value, TracedEstimate) and value.is_constant:
+        return exactly(value.value, basis).having(origin=value.origin, n=value.n)
+    return value.having(basis=basis)
 
 
 def _own_basis(value: Any) -> Basis:
