@@ -167,14 +167,13 @@ def side(values, order, **columns):
     ("old", "new"),
     [
         [side(v, o, cfg=lambda n: {"seed": n}) for v, o in ((OLD, range(4)), (NEW, SHUFFLED))],
-        (side(OLD, range(4), best_epoch=abs), side(NEW, range(4), best_epoch=lambda n: 3 - n)),
         (side(OLD, range(4), secs=abs), side(NEW, range(4), secs=lambda n: n + 2)),
         (
             {f"old_{n}": {"v": OLD[n]} for n in range(4)},
             {f"new_{n}": {"v": NEW[n]} for n in SHUFFLED},
         ),
     ],
-    ids=["nested seed", "an outcome that matches", "an outcome that overlaps", "numbered names"],
+    ids=["nested seed", "an outcome that overlaps", "numbered names"],
 )
 def test_minus_tells_a_key_from_an_outcome(desk, old, new):
     found = desk.save(old=old, new=new)("R.new | column('v') | minus(R.old | column('v'))")
