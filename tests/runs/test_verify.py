@@ -325,6 +325,17 @@ def test_a_difference_lasts_until_the_code_or_data_change(lab, monkeypatch):
     assert lab.value() == 1 and not lab.flaws()
 
 
+def test_a_difference_follows_a_renamed_experiment(lab):
+    lab.add("a", "save(os.urandom(8).hex())", outputs=["outputs/a.json"])
+    lab.run()
+    lab.claimbook("verify", "--record", code=1)
+    lab.entries.clear()
+    lab.declare("b", script="experiments/a.py", outputs=["outputs/a.json"])
+    assert lab.ran("--force") == ["a"] and lab.flaws("b") == {"a rerun differed"}
+    lab.declare("b", script="experiments/a.py", outputs=["outputs/a.json"], args=["other"])
+    assert lab.ran() == ["a"] and not lab.flaws("b")
+
+
 def test_ignoring_a_timing_settles_its_difference(lab):
     code = "save({'x': 1, 'seconds': str(time.time())})"
     lab.add("a", code)
