@@ -73,7 +73,7 @@ ODD = "a\"b' #} {{ 1 }}: \\ é"
 PROJECTS = {
     "a folder for each run": (
         {f"runs/{m}_{s}/config.json": {"method": m, "seed": s} for m, s in RUNS}
-        | {f"runs/{m}_{s}/metrics.json": {"acc": s * len(m) + ord(m[0])} for m, s in RUNS},
+        | {f"runs/{m}_{s}/metrics.json": {"acc": (s + 1) * ord(m[0])} for m, s in RUNS},
         'difference("metrics.acc", by="config.method", of=["lion", "adam"], on="config.seed")',
     ),
     "a file for each run": (
