@@ -38,7 +38,7 @@ class LazyGenerator(CodeGenerator):
             super().visit_Filter(node, frame)
             return
         self.write("(lambda: ")
-        self.visit(node.node, frame.soft())
+        self.visit(node.node, frame)
         self.write(")")
 
 

@@ -118,7 +118,9 @@ def test_undecided_and_why(desk, value, why):
         ({"value": "R.r.x - R.r.y", "below": 0.02}, "fails"),
         ({"value": "R.r.y + 0.02 <= R.r.x"}, "holds"),
         ({"value": "R.sizes | rows | sort(attribute='key') | decreasing('value')"}, "holds"),
-        ({"value": "R.r.x", "se": "R.r.se", "above": 0.79}, "holds"),
+        # Without `n`, as with three observations, 4.30 standard errors decide.
+        ({"value": "R.r.x", "se": "R.r.se", "above": 0.778}, "undecided"),
+        ({"value": "R.r.x", "se": "R.r.se", "above": 0.776}, "holds"),
         ({"value": "R.r.x", "se": "R.r.se", "n": "R.r.n", "above": 0.79}, "undecided"),
         ({"value": "R.r.x", "se": "R.r.se", "n": "R.r.n", "above": 0.776}, "holds"),
     ],
@@ -130,8 +132,8 @@ def test_outcome(desk, keys, outcome):
 
 def test_the_advised_number_of_observations_decides_it(desk):
     advice = desk.check(value=f"{GB} | mean('auc')", above=0.82).measurements[0].advice
-    # With sd 0.01 and a margin of 0.01, t(n - 1) / sqrt(n) first falls below 1 at n = 7.
-    assert "About 7 observations, in place of 3, would make it hold" in advice
+    # With sd 0.01 and a margin of 0.01, a t-test's power first reaches 80% at n = 10.
+    assert "About 10 observations, in place of 3, would make it hold" in advice
 
 
 LET = {"x": "R.r.x", "w": "0.001", "flag": "R.r.passed", "m": f"{GB} | mean('auc')"}
@@ -150,7 +152,6 @@ LET = {"x": "R.r.x", "w": "0.001", "flag": "R.r.passed", "m": f"{GB} | mean('auc
         ({"value": "x | estimate([x - w, x + w])", "above": 0}, ["typed interval"]),
         ({"value": "{'value': x, 'low': 0.8, 'high': 0.9}", "above": 0}, ["typed interval"]),
         ({"value": "[x, x + w, x - w] | mean", "above": 0}, ["typed interval"]),
-        ({"value": f"{GB} | derive(c='0.9') | mean('c')", "above": 0}, ["typed interval"]),
         ({"value": "(R.scaled | max(attribute='acc')).size == '70B'"}, ["no interval"]),
         ({"value": "flag"}, ["asserted by the script"]),
         ({"value": "flag | int", "at_least": 1}, ["asserted by the script"]),

@@ -10,7 +10,7 @@ from site_builder.publish.pages.navigation import label
 from site_builder.templating.markup import with_maths
 
 INLINE = [
-    r"\(x\)", r"\(n = 30\)", r"\(\alpha\)", r"\(x_i^2\)", r"\(0.05\)", r"\(O(n)\)", r"\(\|x\|\)",
+    r"\(x\)", r"\(n = 30\)", r"\(\alpha\)", r"\(x_i^2\)", r"\(q=.5\)", r"\(O(n)\)", r"\(\|x\|\)",
     r"(\(k\))",
 ]  # fmt: skip
 DISPLAY = [r"\[E = mc^2\]", r"\[ a = b \]", "\n\n\\[\na + b\n\\]\n\n"]

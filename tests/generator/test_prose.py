@@ -12,7 +12,7 @@ TYPED = [
     "{{ 'at 0.5' if results.r.x else '' }}", "{{ table([], caption='Power 0.8') }}",
     "Table 2 gives 0.75.", "It costs $5 or 0.5 of $10.", "It is _0.93_ here.", "About 3.2e-4.",
     "{{ 99 }}% of them", "{{ table([{'auc': 0.93}]) }}", "XGBoost 0.93", "Python 3.11", "AUC:0.93",
-    "It is $0.97$.", "$97\\,\\%$ of it", "\\(-0.5\\)", "$\\mathbf{0.97}$", "$3.2 \\times 10^{-4}$",
+    "It is $0.97$.", "$97\\,\\%$ of it", "\\(0.05\\)", "$\\mathbf{0.97}$", "$3.2 \\times 10^{-4}$",
     "See the table. 0.93 is best.", "A stable 0.93", "In the table 93.5% do.", "Table 2 and 0.93",
     "## 0.93 at last", "The top-5% runs",
 ]  # fmt: skip

@@ -54,6 +54,7 @@ def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
 
 def _measure(case: Case, name: str, quorum: Quorum) -> Measurement:
     """One comparison, which is undecided if its value is a typed number that a result chose."""
+    case.is_exact = case.check.is_exact
     measurement = case.measure(name, quorum)
     # The measurement's basis includes that of `se`, `low` and `high`, so the value is asked anew.
     if Mark.TYPED_NUMBER in measurement.basis and not measurement.doubt:

@@ -89,6 +89,7 @@ class Check:
     reported: Snippet | None = None
     remarks: tuple[Remark, ...] = ()
     let: Mapping[str, Snippet] = field(default_factory=dict)  # the claim's
+    is_exact: bool = False  # The claim's only `evidence` is `exact`, so nothing is random.
 
     @property
     def written(self) -> dict[str, Snippet]:
@@ -106,7 +107,7 @@ class Check:
         return written
 
 
-def parse_check(entry: Entry, let: Mapping[str, Snippet]) -> Check:
+def parse_check(entry: Entry, let: Mapping[str, Snippet], *, is_exact: bool = False) -> Check:
     """One item of `checks`. Raises an error at the line of a key that is wrong or missing."""
     fields = replace(entry, name="a check").fields(KEYS, _ELSEWHERE)
     if "name" not in fields:
@@ -137,6 +138,7 @@ def parse_check(entry: Entry, let: Mapping[str, Snippet]) -> Check:
         **texts,
         **{key: fields[key].expression() for key in _EXPRESSIONS if key in fields},
         let=let,
+        is_exact=is_exact,
         remarks=tuple(_remarks(fields)),
     )
 
