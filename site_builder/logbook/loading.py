@@ -18,7 +18,6 @@ from site_builder.runs.state import Status, Weakness, survey
 from site_builder.templating.engine import Engine
 from site_builder.templating.markup import claim_page
 
-__all__ = ["Assessment", "Logbook"]
 VERDICTS_FORMAT = 1
 
 

@@ -7,10 +7,11 @@ import os
 import click
 
 from site_builder.errors import Exit
+from site_builder.logbook.assessment import Assessment
 from site_builder.logbook.checks import wording
 from site_builder.logbook.checks.comparison import Outcome
 from site_builder.logbook.checks.spec import Role
-from site_builder.logbook.loading import Assessment, Logbook
+from site_builder.logbook.loading import Logbook
 from site_builder.logbook.verdicts import Verdict
 from site_builder.paths import find_root
 from site_builder.runs.state import State, Status
