@@ -19,6 +19,7 @@ from site_builder.expressions.evidence import TYPED, chosen, was_typed
 from site_builder.expressions.memo import MEMO
 from site_builder.expressions.rewriting import LOCALS
 from site_builder.expressions.row_expression import ExpressionScope
+from site_builder.expressions.spellings import merged_labels
 from site_builder.results.basis import Cause, Mark, doubt
 from site_builder.results.folder import NotRun
 from site_builder.results.shapes import as_rows, as_table, as_values
@@ -171,9 +172,13 @@ def _traced(name: str, function: Filter) -> Filter:
             rows = ordering.items_of(subject, attribute)
             read = rows.column(attribute).basis if rows.has(attribute) else rows.basis
             basis |= read if name == "join" else read.as_choice
+            if name != "join" and rows.has(attribute):
+                basis |= merged_labels(rows.column(attribute))
             args = (*args[:first], rows, *args[first + 1 :])
         elif name not in _REARRANGING:
             basis |= logic.contents(subject)
+            if name == "unique" and is_list(subject):
+                basis |= merged_labels(as_table(subject).column(None))
         simplify = plain if name in ("tojson", "pprint") else _plain_truth
         try:
             result = function(*args[:first], *map(simplify, args[first:]), **kwargs)

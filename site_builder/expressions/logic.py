@@ -19,6 +19,7 @@ from site_builder.expressions.noise import tied
 from site_builder.expressions.numerals import numbers_in, reading_of, text_order_doubt
 from site_builder.expressions.spellings import other_spelling, unknown_category
 from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Doubt, Mark, doubt
+from site_builder.results.padding import is_padded_alike
 from site_builder.results.table import Cells, listed
 from site_builder.results.values import (
     Text,
@@ -189,7 +190,7 @@ def _equal(a: Any, b: Any) -> tuple[bool, Basis]:
     if isinstance(a, str) != isinstance(b, str):
         text, other = (a, b) if isinstance(a, str) else (b, a)
         if is_number(other) and (number := numeral(text)) is not None:
-            return bool(tied(number, other)), basis
+            return bool(tied(number, other)) and is_padded_alike(text, other), basis
     if is_number(a) and is_number(b) and not (is_none(a) or is_none(b)):
         if Mark.NUMBER in basis:
             basis = basis.plus(Mark.COMPARED_NUMBERS)
@@ -221,7 +222,9 @@ def contents(value: Any) -> Basis:
         return NOTHING
     rows = listed(value)
     items = Basis.joint(map(basis_of, value)) if len(value) <= _FEW else rows.column(None).basis
-    return items | rows.if_placed
+    # Alphabetical order puts a trend or a position in doubt, and not what the list holds.
+    alphabetical = [fact for fact in rows.if_ordered.doubts if fact.cause is Cause.TEXT_IN_ORDER]
+    return items | Basis(rows.if_ordered.difference(alphabetical))
 
 
 def _compare_intervals(a: Any, relation: str, b: Any) -> tuple[bool, Basis]:

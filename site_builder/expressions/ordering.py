@@ -186,7 +186,7 @@ def _extreme(rows: Table, name: Name, case_sensitive: bool, *, highest: bool) ->
 def _trend(data: Any, key: Name, relation: str) -> Any:
     values = by_numbered_keys(as_values(data, key))
     cells = [cell if is_estimate(cell) else as_number(cell) for cell in values]
-    basis = values.basis | values.if_empty | values.if_placed | summary_doubt(values)
+    basis = values.basis | values.if_empty | values.if_ordered | summary_doubt(values)
     steps = [compare(a, relation, b) for a, b in pairwise(cells)]
     basis |= Basis.joint(basis_of(step).without(Comparison, Doubt) for step in steps)
     parts = (as_estimate(cell) if is_estimate(cell) else cell for cell in cells)

@@ -17,7 +17,7 @@ from site_builder.results.column import (
     shared_codes,
 )
 from site_builder.results.table import Cells, Name, Table, field
-from site_builder.results.values import is_estimate, is_list, plain
+from site_builder.results.values import is_estimate, is_list
 
 
 class Keys(NamedTuple):
@@ -83,7 +83,7 @@ def first_repeat(codes: Positions) -> int | None:
 
 def key_text(rows: Table, position: int, names: Sequence[Name]) -> str:
     """One row's key for a message, such as `model = 'GB', seed = 3`."""
-    return ", ".join(f"{name} = {plain(rows.column(name)[position])!r}" for name in names)
+    return ", ".join(f"{name} = {rows.column(name)[position]!r}" for name in names)
 
 
 def paired(first: Table, second: Table, on: Sequence[Name] = ()) -> tuple[Table, Table]:

@@ -57,6 +57,14 @@ def ambiguous_number(column: Column | None, name: object, wanted: float) -> Basi
     return doubt(Cause.ROWS, why)
 
 
+def merged_labels(column: Column) -> Basis:
+    """A doubt for a filter that goes by value, if two labels such as 1.1 and 1.10 are one value."""
+    if not (labels := next(iter(_labels_by_number(column).values()), None)):
+        return NOTHING
+    why = f"{labels[0]} and {labels[1]} count as one value here. Group them with `summarise`"
+    return doubt(Cause.ROWS, why)
+
+
 def other_spelling(stored: str, typed: str) -> Basis:
     """A notice if a typed name differs from one stored name in letter case alone."""
     if basis_of(typed).is_evidence or stored == typed or stored.casefold() != typed.casefold():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from site_builder.phrases import counted
 from site_builder.results.basis import NOTHING, Basis, Cause, Cell, Comparison, Doubt
 from site_builder.results.padding import Padding, are_uneven, is_uneven, padding_of, paddings_of
 from site_builder.results.values import Absent, basis_of, numeral, plain, spelling_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Positions = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -61,16 +58,6 @@ class Column:
     whole: "Column | None" = None  # the column that this one was selected from
     padding: Padding | None = None  # tells 1.10 from 1.1. None if no cell has any.
     _found: dict[object, Any] = field(default_factory=dict, init=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "array", np.asarray(self.array))
-
-    @property
-    def values(self) -> "pd.Series[Any]":
-        """The plain values as a Series. It imports pandas, which `array` does not."""
-        import pandas as pd
-
-        return pd.Series(self.array, dtype=self.array.dtype, copy=False)
 
     @classmethod
     def of_array(

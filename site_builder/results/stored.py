@@ -19,8 +19,7 @@ from site_builder.results.basis import (
     reading,
 )
 from site_builder.results.column import ABSENT, CellState, Column, states_of, typed_array
-from site_builder.results.sheet import SHORT_ROW, Coded
-from site_builder.results.sheet import Sheet as Sheet
+from site_builder.results.sheet import SHORT_ROW, Coded, Sheet
 from site_builder.results.table import Columnar, Name, Store, Table, field
 from site_builder.results.values import Float, Int, Null, Object, Text, Traced, Truth, plain, spelt
 

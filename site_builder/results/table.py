@@ -93,11 +93,6 @@ class Table(Traced, MutableSequence[Any]):
             return NOTHING
         return doubt(Cause.EMPTY, self.why_empty or "the selection has no rows")
 
-    @property
-    def if_placed(self) -> Basis:
-        """Any doubt about the order, to add to a result that takes a row by its position."""
-        return self.if_ordered
-
     def take(self, positions: Positions, basis: Basis = NOTHING) -> "Table":
         """The rows at these positions. `basis` is what the choice of them rests on."""
         chosen = positions if self.chosen is None else self.chosen[positions]
@@ -141,8 +136,8 @@ class Table(Traced, MutableSequence[Any]):
         if isinstance(index, slice):
             chosen = np.arange(*index.indices(len(self)))
             basis = basis_of(index.start, index.stop, index.step).as_choice
-            return self.take(chosen, basis | self.if_placed if len(chosen) < len(self) else basis)
-        return resting_on(self.row(range(len(self))[index]), self.basis | self.if_placed)
+            return self.take(chosen, basis | self.if_ordered if len(chosen) < len(self) else basis)
+        return resting_on(self.row(range(len(self))[index]), self.basis | self.if_ordered)
 
     def __iter__(self) -> Iterator[Any]:
         """The items with the table's basis, less its doubts, which are about the choice of rows."""

@@ -11,6 +11,7 @@ from markupsafe import soft_str
 
 from site_builder.errors import suggest
 from site_builder.results.basis import Basis
+from site_builder.results.padding import padding_of
 from site_builder.results.shapes import as_row, as_table
 from site_builder.results.table import Table, field
 from site_builder.results.values import (
@@ -26,6 +27,7 @@ from site_builder.results.values import (
     is_number,
     is_truth,
     numeral,
+    spelling_of,
 )
 from site_builder.templating.markup import with_maths
 from site_builder.templating.origins import is_doubted
@@ -245,6 +247,8 @@ def _label(cell: Any, column: str) -> str:
         return "(missing)"
     if not isinstance(cell, str | int | float):
         raise TypeError(f"'{column}' must hold names or numbers, not {describe(cell)}")
+    if padding_of(spelling := spelling_of(cell)):
+        return spelling
     return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 

@@ -63,6 +63,32 @@ def test_versions_are_separate_groups(desk, rows):
     assert desk.check(value=f"{groups} | decreasing('n', strict=false)").outcome == "undecided"
 
 
+@pytest.mark.parametrize(
+    ("step", "seconds"),
+    [
+        ("where(version='1.10')", [2]),
+        ("where(version=['1.1', '1.9'])", [9, 7, 4]),
+        ("""where("row.version != '1.1'")""", [4, 2]),
+        ("where(commit='8123e45')", [9]),
+    ],
+)
+def test_text_selects_a_cell_by_its_spelling(desk, step, seconds):
+    assert desk(f"R.t | {step} | column('seconds')") == seconds
+
+
+def test_versions_can_be_compared_and_plotted(desk):
+    desk.save(timed="version,s\n1.1,9\n1.1,7\n1.10,2\n1.10,4\n")
+    assert desk("R.timed | difference('s', by='version', of=['1.1', '1.10'])")["value"] == 5
+    plot = desk.traced("plot(R.timed, x='s', y='s', by='version')")
+    assert [series.name for series in plot.series] == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize("step", ["column('version') | unique", "groupby('version')"])
+def test_jinja_filters_that_merge_two_labels_raise_a_doubt(desk, step):
+    check = desk.check(value=f"R.t | {step} | length", above=0)
+    assert "1.1 and 1.10 count as one" in check.measurements[0].doubt
+
+
 def test_other_spellings_of_a_number_are_one_group(desk):
     assert desk("R.mixed | summarise(by=['seed', 'lr'], n='group | length') | column('n')") == [2]
 

@@ -113,3 +113,8 @@ def test_a_short_row_gives_no_value(desk):
 def test_a_trend_needs_an_order_that_numbers_give(desk, keys, outcome):
     desk.save(t={key: rank for rank, key in enumerate(keys)})
     assert desk.check(value="R.t | increasing").outcome == outcome
+
+
+def test_what_a_sorted_list_holds_is_not_in_doubt(desk):
+    desk.save(t=f"method,acc\n{METHODS}")
+    assert desk.check(value="'EM' in R.t | column('method') | sort").outcome == "holds"

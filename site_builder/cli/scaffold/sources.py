@@ -8,6 +8,8 @@ from itertools import islice
 from keyword import iskeyword
 from typing import Any
 
+import numpy as np
+
 from site_builder.errors import ClaimbookError
 from site_builder.expressions.numerals import numbers_in
 from site_builder.results.column import Column, joint_codes
@@ -184,7 +186,7 @@ def _classify(rows: Rows, name: str, column: Column, count: int) -> None:
     elif is_score:
         rows.measures.append(name)
     elif is_time or name.lower() in ("epoch", "step", "iteration"):
-        rows.times[name] = [plain(column[int(column.values.argmax())])]
+        rows.times[name] = [plain(column[int(np.nan_to_num(column.array, nan=-np.inf).argmax())])]
     elif _SIZE.search(name) and few and count > 2 and "batch" not in name.lower():
         rows.sizes[name] = levels
     elif few and repeats and (count > 2 or _SETTING.search(name) or _SIZE.search(name)):

@@ -14,7 +14,7 @@ from site_builder.phrases import abridge
 from site_builder.project.formats import is_result
 from site_builder.project.manifest import Experiment, Manifest
 from site_builder.results.loading import load_result
-from site_builder.results.stored import Sheet
+from site_builder.results.sheet import Sheet
 from site_builder.runs.running.caches import Caches
 from site_builder.runs.running.comparison import Difference, RerunComparison
 from site_builder.runs.running.execution import Resources, RunFailed, execute
