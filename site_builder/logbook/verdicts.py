@@ -120,7 +120,7 @@ def qualifiers(checks: Sequence[EvaluatedCheck], template: ClaimTemplate) -> dic
     tested = [part for part in parts if part.outcome is not Outcome.NOT_RUN]
     deciders = [check for check in checks if check.role is not Role.CAVEAT] if tested else []
     failed = [check for check in _with_role(checks, Role.CAVEAT) if check.outcome is Outcome.FAILS]
-    sampled = [] if set(template.evidence) == {"exact"} else tested
+    sampled = [part for part in tested if not part.check.is_exact]
     scope = [f"the front matter has `scope: {template.scope}`"]
 
     def naming(

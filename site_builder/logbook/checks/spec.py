@@ -1,7 +1,7 @@
 """A check as its author states it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -107,7 +107,7 @@ class Check:
         return written
 
 
-def parse_check(entry: Entry, let: Mapping[str, Snippet], *, is_exact: bool = False) -> Check:
+def parse_check(entry: Entry, let: Mapping[str, Snippet], evidence: Collection[str] = ()) -> Check:
     """One item of `checks`. Raises an error at the line of a key that is wrong or missing."""
     fields = replace(entry, name="a check").fields(KEYS, _ELSEWHERE)
     if "name" not in fields:
@@ -138,7 +138,7 @@ def parse_check(entry: Entry, let: Mapping[str, Snippet], *, is_exact: bool = Fa
         **texts,
         **{key: fields[key].expression() for key in _EXPRESSIONS if key in fields},
         let=let,
-        is_exact=is_exact,
+        is_exact=set(evidence) == {"exact"},
         remarks=tuple(_remarks(fields)),
     )
 

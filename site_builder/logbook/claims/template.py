@@ -70,15 +70,16 @@ def read_claim_template(root: Path, claim: Claim) -> ClaimTemplate:
     fields, body = read_template(root, claim.template, _KEYS, _ADVICE_FOR_CHECK_KEYS)
     lists = {key: fields[key].items() if key in fields else [] for key in _KEYS}
     let = _definitions(fields["let"]) if "let" in fields else {}
+    evidence = [entry.choice(EVIDENCE) for entry in lists["evidence"]]
     problems, checks = Problems(), []
     for entry in lists["checks"]:
         with problems.collect():
-            checks.append(parse_check(entry, let))
+            checks.append(parse_check(entry, let, evidence))
     problems.raise_any()
     limitations = [entry.snippet() for entry in lists["limitations"]]
     return ClaimTemplate(
         title=fields["title"].snippet() if "title" in fields else None,
-        evidence=[entry.choice(EVIDENCE) for entry in lists["evidence"]],
+        evidence=evidence,
         scope=Scope(fields["scope"].choice(list(Scope))) if "scope" in fields else Scope.FULL,
         blocked=fields["blocked"].snippet() if "blocked" in fields else None,
         checks=checks,

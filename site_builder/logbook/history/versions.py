@@ -45,7 +45,9 @@ class Version:
             let = {name: entry.expression() for name, entry in names.items() if name.isidentifier()}
             checks = fields["checks"].items() if "checks" in fields else []
             scope = fields[SCOPE].choice(list(Scope)) if SCOPE in fields else Scope.FULL
-            return [parse_check(entry, let) for entry in checks], Scope(scope)
+            kinds = fields["evidence"].items() if "evidence" in fields else []
+            evidence = [kind.snippet().text.lower() for kind in kinds]
+            return [parse_check(entry, let, evidence) for entry in checks], Scope(scope)
         except ClaimbookError:
             return None
 
