@@ -19,11 +19,14 @@ def pick_among(rows: Table, name: Name, lowest: int | None, highest: int | None)
     winners = [None if place is None else _number_at(cells, place) for place in (lowest, highest)]
     if winners == [None, None]:
         return NOTHING
-    if ranked != name and derived_from(rows, name):  # It may rank them in the opposite order.
+    inputs = derived_from(rows, name)
+    if ranked != name and inputs:  # It may rank them in the opposite order.
         numbers = [_number_at(cells, place) or 0 for place in range(len(cells))]
         winners = [end if end in winners else None for end in (min(numbers), max(numbers))]
     column = name if name is not None else getattr(rows.store, "name", None)
-    return noting(Pick(len(rows), winners[0], winners[1], is_estimate(cells[0]), str(column)))
+    is_summary = inputs == set()  # `summarise` made it from `group`, and read no `row`.
+    is_noisy = is_estimate(cells[0]) or is_summary
+    return noting(Pick(len(rows), winners[0], winners[1], is_noisy, str(column)))
 
 
 def _estimates_behind(rows: Table, name: Name) -> Iterator[Name]:

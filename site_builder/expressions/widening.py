@@ -38,7 +38,7 @@ class Pick(NamedTuple):
     candidates: int
     lowest: float | None  # the winning number, if the lowest was asked for or may have been
     highest: float | None
-    ranks_estimates: bool  # Otherwise the numbers may be settings, such as sizes.
+    is_noisy: bool  # Estimates or summaries were ranked. Other numbers may be settings.
     column: str  # what was ranked
 
     def flatters(self, value: float, basis: Basis) -> tuple[bool, bool]:
@@ -50,7 +50,7 @@ class Pick(NamedTuple):
         if is_highest or is_lowest:
             return is_highest, is_lowest
         cells = (cell for cell in basis.each(Cell) if not cell.selects)
-        is_involved = self.ranks_estimates or any(
+        is_involved = self.is_noisy or any(
             cell.value in (self.highest, self.lowest) for cell in cells
         )
         return is_involved, is_involved

@@ -210,6 +210,13 @@ def test_a_computed_estimate_is_recomputed_for_its_candidates(value):
     assert best["low"] == pytest.approx(sample.confidence_interval(0.99).low)
 
 
+def test_a_pick_by_a_summary_widens_what_it_selects(value):
+    totals = """R.grid | summarise(by='seed', total="group | sum(attribute='x')")"""
+    chosen = f"R.grid | where(seed=({totals} | max(attribute='total')).seed)"
+    expected = stats.ttest_1samp(GRID.y[80:88], 0).confidence_interval(0.99)
+    assert value(f"({chosen})[:8] | mean('y')")["low"] == pytest.approx(expected.low)
+
+
 def test_a_picked_number_with_a_standard_error(desk):
     desk.save(t=pd.DataFrame({"gain": [1, 9, 2, 3], "se": 0.5}))
     check = {"value": "best.gain - 1", "se": "best.se", "n": 9, "above": 7}
