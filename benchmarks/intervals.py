@@ -1,7 +1,7 @@
 """How often each filter's 95% interval holds the true value, and what that costs in power.
 
 The data is simulated, and goes through the filters as a stored table would. Power is compared with
-that of the classical interval (Student's, Welch's, Wilson's or Fisher's) where that one is valid.
+that of the classical interval (such as Student's or Fisher's) where that one is valid.
 """
 
 import argparse
