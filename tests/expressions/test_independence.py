@@ -272,6 +272,20 @@ def test_identical_values_decide_nothing(desk, call):
     assert "do not vary" in why(desk.check(value=f"R.t | {call}", below=5))
 
 
+@pytest.mark.parametrize(
+    ("evidence", "outcome"), [("exact", "holds"), (["exact", "simulation"], "undecided")]
+)
+def test_identical_values_decide_where_the_evidence_is_exact(desk, evidence, outcome):
+    checks = [
+        {"value": "R.t | mean('a')", "near": 0.9},
+        {"value": "R.t | mean('error')", "at_most": 1e-9},
+        {"value": "(-(R.t | mean('a'))) | abs", "above": 0.8},
+        {"value": "(R.t | mean('a')) > 0.8"},
+    ]
+    claim = desk.save(t="a,error\n" + "0.9,0\n" * 4).claim(*checks, evidence=evidence)
+    assert [check.outcome for check in claim.checks] == [outcome] * 4
+
+
 def test_the_advised_number_has_a_chance_of_four_in_five(desk):
     sample = np.array([-1.0, 0.2, 0.4, 0.9, 2.0])
     advice = why(desk.save(t=sample.tolist()).check(value="R.t | mean", above=0))
