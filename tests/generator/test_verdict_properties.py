@@ -15,6 +15,7 @@ from site_builder.logbook.checks.spec import Check, Relation, Role
 from site_builder.logbook.claims.template import Scope
 from site_builder.logbook.loading import Logbook
 from site_builder.logbook.verdicts import decide
+from site_builder.results.basis import Cause
 
 tenths = st.integers(-20, 20)
 
@@ -78,12 +79,18 @@ def test_nothing_missing_or_non_finite_ever_holds(scratch, gap, wrappers, place)
     lines = "".join(f"    {key}: >-\n      {text}\n" for key, text in check.items())
     scratch.write("templates/claims/claim-1.md.j2", f"---\nchecks:\n  - name: x\n{lines}---\n")
 
-    def outcome(value):
+    def measured(value):
         scratch.write("outputs/r.json", {"gap": value, "fine": -1000})
-        return Logbook.load(scratch.root).assessments[0].checks[0].outcome
+        [row] = Logbook.load(scratch.root).assessments[0].checks[0].measurements
+        return row.outcome, {doubt.cause for doubt in row.basis.doubts}
 
-    assert outcome(1) == "holds"
-    assert outcome(gap) == "undecided"
+    # Some wrappers choose a typed number, or use a number as true or false, which is a doubt too.
+    outcome, causes = measured(1)
+    assert causes <= {Cause.TYPED, Cause.NOT_A_TRUTH}
+    assert outcome == ("undecided" if causes else "holds")
+    outcome, causes = measured(gap)
+    assert outcome == "undecided"
+    assert Cause.MISSING in causes
 
 
 def test_filters_agree_with_scipy():

@@ -46,6 +46,7 @@ class Case:
 
     def __init__(self, check: Check, engine: Engine, names: Names) -> None:
         self.check, self.engine, self.names = check, engine, names
+        self.is_exact = check.is_exact
         self._constants: dict[Snippet, Any] = {}
 
     def for_row(self, row: Any) -> "Case":
@@ -64,7 +65,7 @@ class Case:
         if (check.se or check.low) and not is_number(value):
             bare = f"a bare number, not {describe(value)}"
             raise snippet.error(f"`se`, `low` and `high` go with {bare}.")
-        if check.is_exact:
+        if self.is_exact:
             value = _as_exact(value)
         measured = Measurement(name, Outcome.UNDECIDED)
         if is_truth(value):
