@@ -6,7 +6,7 @@ from functools import cached_property
 from site_builder.logbook.history.commits import WORKING_TREE, Commit
 from site_builder.logbook.history.events import Timing
 from site_builder.logbook.history.past import Past
-from site_builder.logbook.history.recorded import First, RecordedRun
+from site_builder.logbook.history.recorded import FirstResult, RecordedRun
 from site_builder.project.manifest import Manifest
 
 
@@ -15,9 +15,9 @@ class Chronology:
 
     def __init__(self, past: Past, manifest: Manifest, runs: Mapping[str, RecordedRun]) -> None:
         self._manifest, self._runs = manifest, runs
-        self._upstream: dict[str, set[First]] = {}
+        self._upstream: dict[str, set[FirstResult]] = {}
         uncommitted = {
-            result: [First(WORKING_TREE, past.run_ancestries.get(run.commit))]
+            result: [FirstResult(WORKING_TREE, past.run_ancestries.get(run.commit))]
             for run in runs.values()
             for result in run.results
         }
@@ -47,7 +47,7 @@ class Chronology:
             return Timing.UNORDERED
         return Timing.SINCE_RUN if ran_without else Timing.BEFORE
 
-    def _upstream_of(self, name: str) -> set[First]:
+    def _upstream_of(self, name: str) -> set[FirstResult]:
         """The firsts of all the results behind an experiment, through any chain of experiments."""
         if name not in self._upstream:
             chain, files = [name], set[str]()

@@ -9,7 +9,7 @@ from site_builder.logbook.checks.spec import Check, Role
 from site_builder.logbook.claims.template import Scope
 from site_builder.logbook.history import sentences
 from site_builder.logbook.history.events import CheckChange, CheckRemoval
-from site_builder.logbook.history.hindsight import is_favourable
+from site_builder.logbook.history.old_checks import is_favourable
 from site_builder.logbook.verdicts import Verdict, decide
 from site_builder.templating.engine import Snippet
 
@@ -22,7 +22,7 @@ _RANK = {
 }
 
 
-class Relief(NamedTuple):
+class EasedCheck(NamedTuple):
     """A late change that freed a claim of a check that counted against it."""
 
     name: str
@@ -50,7 +50,7 @@ class Relief(NamedTuple):
 
 
 def grounds_for_moved(
-    reliefs: Sequence[Relief],
+    easings: Sequence[EasedCheck],
     checks: Sequence[EvaluatedCheck],
     scope: Scope,
     rescoping: CheckChange | None,
@@ -59,18 +59,18 @@ def grounds_for_moved(
 
     `rescoping` is a late change of scope to or from `proxy`.
     """
-    replaced = {id(relief.today) for relief in reliefs}
+    replaced = {id(eased.today) for eased in easings}
     earlier = [check for check in checks if id(check) not in replaced]
-    earlier += [relief.earlier_check for relief in reliefs]
+    earlier += [eased.earlier_check for eased in easings]
     earlier_scope = Scope(rescoping.differences[0].old) if rescoping else scope
     if on_a_proxy := earlier_scope is scope is Scope.PROXY:
         earlier_scope = scope = Scope.FULL
     was, now = decide(earlier, earlier_scope).rule.verdict, decide(checks, scope).rule.verdict
     is_worse = _RANK[was] < _RANK[now]
     grounds = [
-        sentences.told(relief.event, sentences.check_subject(relief.name))
-        for relief in reliefs
-        if is_worse or relief.was_failed_part
+        sentences.told(eased.event, sentences.check_subject(eased.name))
+        for eased in easings
+        if is_worse or eased.was_failed_part
     ]
     if is_worse:
         if rescoping:

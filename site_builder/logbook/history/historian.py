@@ -9,17 +9,17 @@ from site_builder.logbook.claims.template import ClaimTemplate
 from site_builder.logbook.history.account import CheckHistory, ClaimHistory
 from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.chronology import Chronology
+from site_builder.logbook.history.claim_history import ClaimHistoryBuilder
 from site_builder.logbook.history.commits import WORKING_TREE, as_text
 from site_builder.logbook.history.events import HistoryUnknown, Obstacle
-from site_builder.logbook.history.hindsight import Hindsight
+from site_builder.logbook.history.forms import CheckLineage
 from site_builder.logbook.history.identity import shift_error, shifts
-from site_builder.logbook.history.inquiry import Inquiry
+from site_builder.logbook.history.old_checks import OldChecks
 from site_builder.logbook.history.old_results import OldResults
 from site_builder.logbook.history.past import Past
 from site_builder.logbook.history.past import Revision as Revision
 from site_builder.logbook.history.recorded import RecordedRun
 from site_builder.logbook.history.references import References
-from site_builder.logbook.history.steps import Trail
 from site_builder.logbook.history.templates import edited
 from site_builder.logbook.history.versions import Version, front_in, stated
 from site_builder.paths import CLAIM_TEMPLATES
@@ -87,7 +87,7 @@ class _Archive:
         self._chronology = Chronology(self._past, manifest, runs)
         self._references = References(self._past, manifest)
         old_results = OldResults(self._past, self._chronology, manifest, revision.root)
-        self._hindsight = Hindsight(engine, self._references, self._chronology, old_results, cache)
+        self._old_checks = OldChecks(engine, self._references, self._chronology, old_results, cache)
         self._shifts = shifts(self._past.known_ids, claims)
         self._shifted = {each for claim, old_id in self._shifts for each in (claim.id, old_id)}
 
@@ -100,11 +100,11 @@ class _Archive:
             return ClaimHistory([])
         today.stated = stated(template.checks, template.scope)
         for (_, definition), evaluated in zip(today.stated[:-1], checks, strict=True):
-            self._hindsight.remember(definition, evaluated)
-        trail = Trail(today, self._references.renamed, self._hindsight.resolution)
-        inquiry = Inquiry(today, checks, trail, self._chronology, self._hindsight)
+            self._old_checks.remember(definition, evaluated)
+        lineage = CheckLineage(today, self._references.renamed, self._old_checks.resolution)
+        builder = ClaimHistoryBuilder(today, checks, lineage, self._chronology, self._old_checks)
         new = {file for check in checks for file in check.files if file not in self._past.firsts}
-        return inquiry.history(unseen=new - self._visible if new else set())
+        return builder.history(unseen=new - self._visible if new else set())
 
     def _version(self, path: str) -> Version | None:
         """Today's version of a template, or None if the claim never had one."""

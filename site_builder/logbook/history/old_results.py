@@ -16,7 +16,7 @@ from site_builder.templating.engine import Engine
 Blobs = dict[str, str]  # the content of each of some results, by its path
 
 
-class Moment(NamedTuple):
+class ResultSnapshot(NamedTuple):
     """Some results as they were at one time."""
 
     commit: Commit  # that holds them
@@ -57,11 +57,13 @@ class OldResults:
         versions = ((file, each) for file in files for each in self._past.results.get(file, ()))
         return any(version.blob != today.get(file) for file, version in versions)
 
-    def moments(self, files: Collection[str], commits: Collection[Commit]) -> list[Moment]:
+    def snapshots(
+        self, files: Collection[str], commits: Collection[Commit]
+    ) -> list[ResultSnapshot]:
         """The files at their first runs, at each commit that changed one, and at `commits`."""
         edits = {version.commit for file in files for version in self._past.results.get(file, ())}
         found = [
-            Moment(commit, commit.ancestry, self.at(commit, files))
+            ResultSnapshot(commit, commit.ancestry, self.at(commit, files))
             for commit in edits.union(commits) - {WORKING_TREE}
         ]
         # A first run belongs to the commit that it was made from, though a later one holds it.
@@ -71,8 +73,10 @@ class OldResults:
                 if run is not None:
                     made.setdefault((commit, run), []).append(file)
         for (commit, run), results in made.items():
-            found.append(Moment(commit, run, self._latest(run, files) | self.at(commit, results)))
-        return sorted(found, key=lambda moment: (moment.commit.order, moment.ancestry))
+            found.append(
+                ResultSnapshot(commit, run, self._latest(run, files) | self.at(commit, results))
+            )
+        return sorted(found, key=lambda snapshot: (snapshot.commit.order, snapshot.ancestry))
 
     @contextmanager
     def engine(self, blobs: Blobs) -> Iterator[Engine]:

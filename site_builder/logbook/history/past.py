@@ -11,7 +11,7 @@ from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.commits import Commit, as_text, read_blobs, read_log
 from site_builder.logbook.history.events import HistoryUnknown, Obstacle
 from site_builder.logbook.history.identity import KnownIds, known_after
-from site_builder.logbook.history.recorded import First, Recorded, ResultVersion
+from site_builder.logbook.history.recorded import FirstResult, ResultLog, ResultVersion
 from site_builder.logbook.history.templates import (
     Tree,
     claims_in,
@@ -19,7 +19,7 @@ from site_builder.logbook.history.templates import (
     is_template,
     tree_after,
 )
-from site_builder.logbook.history.versions import Placed, Stated, Version
+from site_builder.logbook.history.versions import PlacedTemplate, StatedCheck, Version
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
 from site_builder.project.formats import is_result
 from site_builder.project.git import WorkTree, git
@@ -40,7 +40,7 @@ class Past:
     head: str  # the revision's commit, or "" before the first
     tree: Tree  # the templates at the revision, each with its earlier versions
     known_ids: KnownIds = field(default_factory=dict)
-    firsts: dict[str, list[First]] = field(default_factory=dict)  # by result
+    firsts: dict[str, list[FirstResult]] = field(default_factory=dict)  # by result
     results: dict[str, list[ResultVersion]] = field(default_factory=dict)  # oldest first
     moves: dict[str, str] = field(default_factory=dict)  # from a result's old path to its new one
     run_ancestries: dict[str, int] = field(default_factory=dict)  # for each of `run_commits`
@@ -79,7 +79,7 @@ class Past:
         cls, top: Path, head: str, prefix: str, manifest: Manifest, run_commits: Collection[str]
     ) -> Self:
         """Read the whole repository's history, since the logbook may have moved within it."""
-        log, recorded = read_log(top, head), Recorded(manifest.records_dir)
+        log, recorded = read_log(top, head), ResultLog(manifest.records_dir)
         wanted = {
             edit.new: None
             for entry in log
@@ -166,14 +166,16 @@ class Past:
         for name, front, parents, stated in data["versions"]:
             versions.append(Version(commits[name], front, [versions[n] for n in parents]))
             if stated:
-                versions[-1].stated = [Stated(*item) for item in stated]
+                versions[-1].stated = [StatedCheck(*item) for item in stated]
         tree = Tree(
             {path: versions[number] for path, number in data["paths"].items()},
             data["wordings"],
-            tuple(Placed("", wording, versions[number]) for wording, number in data["deleted"]),
+            tuple(
+                PlacedTemplate("", wording, versions[number]) for wording, number in data["deleted"]
+            ),
         )
         firsts = {
-            path: [First(commits[name], run and int(run, 16)) for name, run in each]
+            path: [FirstResult(commits[name], run and int(run, 16)) for name, run in each]
             for path, each in data["firsts"].items()
         }
         results = {

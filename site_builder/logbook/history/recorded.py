@@ -11,7 +11,7 @@ from site_builder.logbook.likeness import paired
 from site_builder.project.formats import is_result
 
 
-class First(NamedTuple):
+class FirstResult(NamedTuple):
     """The commit that first held a result, or a run record that lists it."""
 
     commit: Commit
@@ -43,11 +43,13 @@ class RecordedRun(NamedTuple):
         return cls([], [], "")
 
 
-class Recorded:
+class ResultLog:
     """Collects what each commit did to results. Paths are from the repository's top."""
 
     def __init__(self, records_dir: str) -> None:
-        self.firsts: dict[str, list[First]] = {}  # Several, if branches added it side by side.
+        self.firsts: dict[
+            str, list[FirstResult]
+        ] = {}  # Several, if branches added it side by side.
         self.versions: dict[str, list[ResultVersion]] = {}  # Also those under its earlier paths.
         self.moves: dict[str, str] = {}  # Of files whose content stayed the same.
         self._records_dir = records_dir
@@ -79,18 +81,18 @@ class Recorded:
                 run = RecordedRun.parse(texts[edit.new])
                 root, old_root = self._root(path), self._root(renamed.get(path, path))
                 for result in run.results:
-                    first = First(commit, ancestries.get(run.commit))
+                    first = FirstResult(commit, ancestries.get(run.commit))
                     self._note(root + result, [*self.firsts.get(old_root + result, []), first])
         for path, edit in entry.edits.items():
             if is_result(path) and not self.is_record(path):
                 self.versions.setdefault(path, []).append(ResultVersion(commit, edit.new))
                 if not edit.old:
-                    self._note(path, [First(commit)])
+                    self._note(path, [FirstResult(commit)])
 
     def _root(self, record: str) -> str:
         return record.rpartition("/")[0].removesuffix(self._records_dir)
 
-    def _note(self, path: str, firsts: Iterable[First]) -> None:
+    def _note(self, path: str, firsts: Iterable[FirstResult]) -> None:
         known = self.firsts.setdefault(path, [])
         for first in list(firsts):
             if not any(other.commit.is_in(first.commit.ancestry) for other in known):

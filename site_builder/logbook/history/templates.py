@@ -8,7 +8,7 @@ from typing import NamedTuple
 from site_builder.errors import ClaimbookError
 from site_builder.logbook.claims.official import TEMPLATE_SUFFIX, Claim, parse_claims
 from site_builder.logbook.history.commits import Commit, Edit, LogEntry
-from site_builder.logbook.history.versions import Placed, Version, front_in, successions
+from site_builder.logbook.history.versions import PlacedTemplate, Version, front_in, successions
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
 
 
@@ -17,7 +17,7 @@ class Tree(NamedTuple):
 
     versions: dict[str, Version]  # by the template's path
     wordings: dict[str, str]  # each claim's text, by the same path
-    deleted: tuple[Placed, ...] = ()  # Templates that are gone, and may come back.
+    deleted: tuple[PlacedTemplate, ...] = ()  # Templates that are gone, and may come back.
 
 
 def is_template(path: str) -> bool:
@@ -68,12 +68,12 @@ def edited(
     if not changed:
         return before._replace(wordings=wordings)
     old = [
-        Placed(path, before.wordings.get(path, ""), before.versions[path])
+        PlacedTemplate(path, before.wordings.get(path, ""), before.versions[path])
         for path in changed
         if path in before.versions
     ]
     new = [
-        Placed(path, wordings.get(path, ""), Version(commit, front))
+        PlacedTemplate(path, wordings.get(path, ""), Version(commit, front))
         for path, front in changed.items()
         if front is not None
     ]
@@ -85,7 +85,7 @@ def edited(
         elif now:
             versions[now.path] = now.version
         elif was and was.path:
-            deleted.append(Placed("", was.wording, Version(commit, "", [was.version])))
+            deleted.append(PlacedTemplate("", was.wording, Version(commit, "", [was.version])))
         elif was:
             deleted.append(was)
     return Tree(versions, wordings, tuple(deleted))

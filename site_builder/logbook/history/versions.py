@@ -17,7 +17,7 @@ SCOPE = "scope"
 UNTESTED = "untested"
 
 
-class Stated(NamedTuple):
+class StatedCheck(NamedTuple):
     """A check, or the claim's scope, reduced to the keys that can decide a verdict."""
 
     name: str  # as written, or "" for the scope
@@ -52,7 +52,7 @@ class Version:
             return None
 
     @cached_property
-    def stated(self) -> list[Stated] | None:
+    def stated(self) -> list[StatedCheck] | None:
         """The definitions of its checks and scope, or None if they cannot be read."""
         return self.parsed and stated(*self.parsed)
 
@@ -66,14 +66,14 @@ class Version:
         return sorted(found, key=lambda version: version.commit.order)
 
 
-def stated(checks: Sequence[Check], scope: Scope) -> list[Stated]:
-    """Each check as a `Stated`, in order, and then the scope as one more."""
+def stated(checks: Sequence[Check], scope: Scope) -> list[StatedCheck]:
+    """Each check as a `StatedCheck`, in order, and then the scope as one more."""
     found = []
     for check in checks:
         keys = {"role": str(check.role), UNTESTED: "yes"} if check.untested else definition(check)
         keys.pop("reported", None)
-        found.append(Stated(squeezed((check.summary or check.name).text), keys))
-    return [*found, Stated("", {SCOPE: str(scope)})]
+        found.append(StatedCheck(squeezed((check.summary or check.name).text), keys))
+    return [*found, StatedCheck("", {SCOPE: str(scope)})]
 
 
 def front_in(text: str) -> str:
@@ -84,7 +84,7 @@ def front_in(text: str) -> str:
         return text
 
 
-class Placed(NamedTuple):
+class PlacedTemplate(NamedTuple):
     """A template, and the wording of the claim that it belongs to."""
 
     path: str  # "" once it is deleted
@@ -97,17 +97,17 @@ class Placed(NamedTuple):
         return self.version if self.path else self.version.parents[0]
 
 
-def _each(template: Placed, part: Callable[[Stated], str]) -> Hashable:
+def _each(template: PlacedTemplate, part: Callable[[StatedCheck], str]) -> Hashable:
     return frozenset(filter(None, map(part, template.last.stated or [])))
 
 
-def _checks(template: Placed) -> str:
+def _checks(template: PlacedTemplate) -> str:
     """Its front matter, or "" if that has no tested check to tell one claim from another."""
     return template.last.front if "value" in template.last.front else ""
 
 
 # IDs are often positions, so a path says less than what the template and the claim say.
-_SAME_CLAIM: list[Callable[[Placed], Hashable]] = [
+_SAME_CLAIM: list[Callable[[PlacedTemplate], Hashable]] = [
     lambda template: template.path and (template.path, template.last.front),
     lambda template: template.wording and (template.wording, template.last.front),
     _checks,
@@ -120,7 +120,7 @@ _SAME_CLAIM: list[Callable[[Placed], Hashable]] = [
 
 
 def successions(
-    old: Sequence[Placed], new: Sequence[Placed]
-) -> Iterator[tuple[Placed | None, Placed | None]]:
+    old: Sequence[PlacedTemplate], new: Sequence[PlacedTemplate]
+) -> Iterator[tuple[PlacedTemplate | None, PlacedTemplate | None]]:
     """Match the templates before a commit with those after it, as `likeness.paired` does."""
     return paired(old, new, _SAME_CLAIM)

@@ -20,7 +20,7 @@ class RowBound(NamedTuple):
     requirement: Requirement
 
 
-class CheckTrial(NamedTuple):
+class ResolvedBounds(NamedTuple):
     """A check's outcome, with its bounds as numbers."""
 
     outcome: Outcome
@@ -28,7 +28,7 @@ class CheckTrial(NamedTuple):
     holding: int | None  # How many rows had to hold, if that is not a share or all of them.
 
     @classmethod
-    def of(cls, evaluated: EvaluatedCheck) -> "CheckTrial":
+    def of(cls, evaluated: EvaluatedCheck) -> "ResolvedBounds":
         bounds = [
             RowBound(position, str(row.name) if evaluated.quorum else "", row.requirement)
             for position, row in enumerate(evaluated.measurements)
@@ -45,7 +45,7 @@ class CheckTrial(NamedTuple):
         return [self.outcome, rows, self.holding]
 
     @classmethod
-    def from_json(cls, data: list[Any]) -> "CheckTrial":
+    def from_json(cls, data: list[Any]) -> "ResolvedBounds":
         outcome, rows, holding = data
         bounds = [
             RowBound(position, name, Requirement(Relation(relation), tuple(ends), *tolerance))
@@ -53,8 +53,8 @@ class CheckTrial(NamedTuple):
         ]
         return cls(Outcome(outcome), bounds, holding)
 
-    def differences(self, later: "CheckTrial") -> list[KeyChange]:
-        """How the bounds of a later trial of the same check differ."""
+    def differences(self, later: "ResolvedBounds") -> list[KeyChange]:
+        """How the bounds of a later evaluation of the same check differ."""
         found = []
         if moved := self._moved_rows(later):
             old = abridge(accepted_range(was.requirement) for was, _ in moved)
@@ -65,9 +65,9 @@ class CheckTrial(NamedTuple):
         return found
 
     def applied_to(self, evaluated: EvaluatedCheck) -> Outcome:
-        """The outcome that a later evaluation's values would have against this trial's bounds."""
+        """The outcome that a later evaluation's values would have against these bounds."""
         outcomes = [row.outcome for row in evaluated.measurements]
-        for was, now in self._moved_rows(CheckTrial.of(evaluated)):
+        for was, now in self._moved_rows(ResolvedBounds.of(evaluated)):
             row = evaluated.measurements[now.position]
             if row.span and not row.has_gap:
                 # The row's own outcome allows for the other rows, so keep it if the bounds agree.
@@ -79,7 +79,7 @@ class CheckTrial(NamedTuple):
         quorum = evaluated.quorum or Quorum(1, 1)
         return Quorum(self.holding or quorum.needed, quorum.rows).outcome(outcomes)
 
-    def _moved_rows(self, later: "CheckTrial") -> list[tuple[RowBound, RowBound]]:
+    def _moved_rows(self, later: "ResolvedBounds") -> list[tuple[RowBound, RowBound]]:
         """The rows whose bound differs. Rows are matched by name, and the rest in order."""
         pairs = paired(self.bounds, later.bounds, [lambda row: row.name, lambda row: True])
         return [

@@ -16,11 +16,11 @@ from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.chronology import Chronology
 from site_builder.logbook.history.commits import WORKING_TREE, Commit
 from site_builder.logbook.history.events import CheckChange, EarlierOutcome
+from site_builder.logbook.history.forms import CheckForm, CheckVersion
 from site_builder.logbook.history.meaning import LET, meaning
 from site_builder.logbook.history.old_results import Blobs, OldResults
 from site_builder.logbook.history.references import References
-from site_builder.logbook.history.steps import Standing, Step
-from site_builder.logbook.history.trial import CheckTrial, bound_files
+from site_builder.logbook.history.stored_bounds import ResolvedBounds, bound_files
 from site_builder.results.basis import Cause
 from site_builder.templating.engine import Engine, Snippet
 
@@ -32,7 +32,7 @@ def is_favourable(role: Role, outcome: Outcome) -> bool:
     return outcome is (Outcome.FAILS if role is Role.CONTROL else Outcome.HOLDS)
 
 
-class Hindsight:
+class OldChecks:
     """Evaluates earlier checks. Old results are read only where today's cannot answer."""
 
     def __init__(
@@ -51,12 +51,12 @@ class Hindsight:
         """Take in one of today's checks, so that it is not evaluated again."""
         self._evaluated[_key(definition)] = evaluated
 
-    def today(self, check: Standing) -> EvaluatedCheck | None:
+    def today(self, check: CheckVersion) -> EvaluatedCheck | None:
         """A check on today's results, or None if what it read is gone."""
         if _key(check.definition) not in self._evaluated:
             # The last spelling of the same meaning is often today's, which is evaluated already.
             said = meaning(check.definition)
-            same = [each for each in check.step.spellings if meaning(each.definition) == said]
+            same = [each for each in check.form.spellings if meaning(each.definition) == said]
             check = same[-1] if same else check
         if (key := _key(check.definition)) not in self._evaluated:
             evaluated = self._evaluate(check, self._engine, _BLANK)
@@ -65,95 +65,95 @@ class Hindsight:
             self._evaluated[key] = evaluated
         return self._evaluated[key]
 
-    def resolution(self, check: Standing) -> Hashable:
+    def resolution(self, check: CheckVersion) -> Hashable:
         """The cells and the bound to which a check resolves today, or None."""
         return resolution(self.today(check))
 
-    def files(self, check: Standing) -> set[str]:
+    def files(self, check: CheckVersion) -> set[str]:
         """The results that a check reads or once read."""
         if read := (evaluated := self.today(check)) and evaluated.files:
             return self._references.files(check.text, read) | read
         return self._references.files(check.text)
 
-    def outcome(self, step: Step) -> EarlierOutcome:
+    def outcome(self, form: CheckForm) -> EarlierOutcome:
         """A form's outcome on today's results, or else on the last that it could read."""
-        role = Role(step.definition["role"])
-        for check in step.spellings:
+        role = Role(form.definition["role"])
+        for check in form.spellings:
             if evaluated := self.today(check):
                 return EarlierOutcome(role, evaluated.outcome)
-        for commit, check, blobs in reversed(list(self._own_results(step))):
-            if trial := self._trial(check, blobs):
-                return EarlierOutcome(role, trial.outcome, commit)
+        for commit, check, blobs in reversed(list(self._own_results(form))):
+            if resolved := self._resolve(check, blobs):
+                return EarlierOutcome(role, resolved.outcome, commit)
         return EarlierOutcome(role, None)
 
     def has_untracked_bound(self, evaluated: EvaluatedCheck) -> bool:
         """Whether a check reads its bound from a file whose earlier contents git does not hold."""
         return any(map(self._old.is_only_recorded, bound_files(evaluated)))
 
-    def stored_changes(self, step: Step) -> list[CheckChange]:
+    def stored_changes(self, form: CheckForm) -> list[CheckChange]:
         """Each change in a form's stored bound that followed results on which it did not hold."""
-        forms = list(filter(None, map(self.today, step.spellings)))
-        stored = {file for form in forms for file in bound_files(form)}
-        if forms and not self._old.ever_differed(stored):
+        evaluations = list(filter(None, map(self.today, form.spellings)))
+        stored = {file for each in evaluations for file in bound_files(each)}
+        if evaluations and not self._old.ever_differed(stored):
             return []
         role, files, last = (
-            Role(step.definition["role"]),
-            self._every_file(step),
-            step.spellings[-1],
+            Role(form.definition["role"]),
+            self._every_file(form),
+            form.spellings[-1],
         )
-        end = step.ended or WORKING_TREE
+        end = form.ended or WORKING_TREE
         changes, adverse, adverse_in = [], None, end
         for commit, check, blobs in [
-            *self._own_results(step),
+            *self._own_results(form),
             (end, last, self._old.at(end, files)),
         ]:
-            if (trial := self._trial(check, blobs)) is None:
+            if (resolved := self._resolve(check, blobs)) is None:
                 continue
-            if adverse and (differences := adverse.differences(trial)):
-                if forms:
-                    earlier = EarlierOutcome(role, adverse.applied_to(forms[-1]))
+            if adverse and (differences := adverse.differences(resolved)):
+                if evaluations:
+                    earlier = EarlierOutcome(role, adverse.applied_to(evaluations[-1]))
                 else:
                     earlier = EarlierOutcome(role, adverse.outcome, adverse_in)
                 timing = self._chronology.timing(commit, files, is_change=True)
                 changes.append(CheckChange(commit, timing, differences, earlier))
                 adverse = None
-            if not is_favourable(role, trial.outcome):
-                adverse, adverse_in = trial, commit
+            if not is_favourable(role, resolved.outcome):
+                adverse, adverse_in = resolved, commit
         return changes
 
-    def _own_results(self, step: Step) -> Iterator[tuple[Commit, Standing, Blobs]]:
+    def _own_results(self, form: CheckForm) -> Iterator[tuple[Commit, CheckVersion, Blobs]]:
         """The results that git held while a form stood, each with the spelling of that time."""
-        commits = [check.version.commit for check in step.spellings]
-        for commit, ancestry, blobs in self._old.moments(self._every_file(step), commits):
-            written = [check for check in step.spellings if check.version.commit.is_in(ancestry)]
-            if blobs and written and not (step.ended and step.ended.is_in(ancestry)):
+        commits = [check.version.commit for check in form.spellings]
+        for commit, ancestry, blobs in self._old.snapshots(self._every_file(form), commits):
+            written = [check for check in form.spellings if check.version.commit.is_in(ancestry)]
+            if blobs and written and not (form.ended and form.ended.is_in(ancestry)):
                 yield commit, written[-1], blobs
 
-    def _every_file(self, step: Step) -> set[str]:
+    def _every_file(self, form: CheckForm) -> set[str]:
         """Today's paths of the results that any spelling of a form reads."""
-        files = {file for check in step.spellings for file in self.files(check)}
+        files = {file for check in form.spellings for file in self.files(check)}
         return set(map(self._references.moved, files))
 
-    def _trial(self, check: Standing, blobs: Blobs) -> CheckTrial | None:
+    def _resolve(self, check: CheckVersion, blobs: Blobs) -> ResolvedBounds | None:
         if blobs == self._old.today(self.files(check)) and (evaluated := self.today(check)):
-            return CheckTrial.of(evaluated)
+            return ResolvedBounds.of(evaluated)
 
         def compute() -> Any:
             with self._old.engine(blobs) as engine:
-                # Names match the rows of two trials, but one that is broken decides nothing.
+                # Names match the rows of two evaluations, but one that is broken decides nothing.
                 evaluated = self._evaluate(check, engine) or self._evaluate(check, engine, _BLANK)
-            return evaluated and CheckTrial.of(evaluated).as_json()
+            return evaluated and ResolvedBounds.of(evaluated).as_json()
 
         key = repr((check.name, check.definition, sorted(blobs.items())))
         stored = self._cache.get(key, compute)
-        return CheckTrial.from_json(stored) if stored else None
+        return ResolvedBounds.from_json(stored) if stored else None
 
     def _evaluate(
-        self, standing: Standing, engine: Engine, name: Snippet | None = None
+        self, written: CheckVersion, engine: Engine, name: Snippet | None = None
     ) -> EvaluatedCheck | None:
-        if standing.version.parsed is None:
+        if written.version.parsed is None:
             return None
-        check = standing.version.parsed[0][standing.position]
+        check = written.version.parsed[0][written.position]
         check = self._portable(replace(check, name=name or check.name))
         with suppress(ClaimbookError), engine.suppress_remarks():
             evaluated = evaluate(check, engine, {} if check.untested else engine.bind(check.let))

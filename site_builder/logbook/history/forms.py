@@ -11,19 +11,21 @@ from site_builder.logbook.likeness import paired
 
 
 @dataclass(eq=False)
-class Step:
+class CheckForm:
     """One form of a check, or of the scope, from the commit that gave it that form."""
 
     commit: Commit
     definition: Definition
-    previous: "Step | None" = None  # the form that it replaced
+    previous: "CheckForm | None" = None  # the form that it replaced
     was_absent: bool = False  # The check had been removed, and came back in this form.
     follows_broken: bool = False  # It may be older: the version before it cannot be read.
     ended: Commit | None = None  # the commit that changed or removed it
-    spellings: list["Standing"] = field(default_factory=list)  # each way it was written, in order
+    spellings: list["CheckVersion"] = field(
+        default_factory=list
+    )  # each way it was written, in order
 
     def __post_init__(self) -> None:
-        self.first: Step = self.previous.first if self.previous else self
+        self.first: CheckForm = self.previous.first if self.previous else self
 
     @property
     def is_scope(self) -> bool:
@@ -34,21 +36,21 @@ class Step:
         """Whether it reads results, which the scope and an `untested` part do not."""
         return not self.is_scope and UNTESTED not in self.definition
 
-    def chain(self) -> list["Step"]:
+    def chain(self) -> list["CheckForm"]:
         """The check's forms, from its first to this one."""
-        steps = [self]
-        while steps[-1].previous:
-            steps.append(steps[-1].previous)
-        return steps[::-1]
+        forms = [self]
+        while forms[-1].previous:
+            forms.append(forms[-1].previous)
+        return forms[::-1]
 
 
 @dataclass(frozen=True, eq=False)
-class Standing:
+class CheckVersion:
     """A check, or the scope, as it stands in one version of its claim."""
 
     name: str
     definition: Definition
-    step: Step  # its form, which it shares with other versions until it is changed
+    form: CheckForm  # its form, which it shares with other versions until it is changed
     version: Version
     position: int  # among the version's checks
 
@@ -58,7 +60,7 @@ class Standing:
         return " ".join(self.definition.values())
 
 
-class Trail:
+class CheckLineage:
     """Each check of a claim, traced from the claim's first version to `today`'s.
 
     A check is recognised through renaming, rewriting, reordering, removal and return. `renamed`
@@ -70,12 +72,12 @@ class Trail:
         self,
         today: Version,
         renamed: Callable[[str], str],
-        resolution: Callable[[Standing], Hashable],
+        resolution: Callable[[CheckVersion], Hashable],
     ) -> None:
-        self.standing: dict[Version, list[Standing]] = {}  # Of the versions that can be read.
+        self.checks: dict[Version, list[CheckVersion]] = {}  # Of the versions that can be read.
         self.broken: dict[Version, Commit] = {}  # The others, each with the commit that mended it.
         self._resolution = resolution
-        self._removed: list[Standing] = []
+        self._removed: list[CheckVersion] = []
         readable: dict[Version, list[Version]] = {}  # The nearest readable ones, at or before each.
         for version in today.lineage():
             parents = list(dict.fromkeys(each for p in version.parents for each in readable[p]))
@@ -87,11 +89,11 @@ class Trail:
                 for position, (name, definition) in enumerate(version.stated):
                     if version is not today:
                         definition = {key: renamed(text) for key, text in definition.items()}
-                    step = Step(version.commit, definition, follows_broken=bool(broken))
-                    checks.append(Standing(name, definition, step, version, position))
-                self._add(version, checks, [self.standing[parent] for parent in parents])
+                    form = CheckForm(version.commit, definition, follows_broken=bool(broken))
+                    checks.append(CheckVersion(name, definition, form, version, position))
+                self._add(version, checks, [self.checks[parent] for parent in parents])
 
-    def is_alike(self, first: Standing, second: Standing) -> bool:
+    def is_alike(self, first: CheckVersion, second: CheckVersion) -> bool:
         """Whether two checks say the same, or read the same cells against the same bound."""
         one, other = first.definition, second.definition
         if one == other or meaning(one) == meaning(other):
@@ -100,46 +102,48 @@ class Trail:
             second
         )
 
-    def _add(self, version: Version, checks: list[Standing], parents: list[list[Standing]]) -> None:
+    def _add(
+        self, version: Version, checks: list[CheckVersion], parents: list[list[CheckVersion]]
+    ) -> None:
         likenesses = [*_SAME_CHECK, self._resolved]
-        partners: dict[Standing, list[Standing]] = {check: [] for check in checks}
+        partners: dict[CheckVersion, list[CheckVersion]] = {check: [] for check in checks}
         for old in parents:
             for was, now in paired(old, checks, likenesses):
                 if was and now:
                     partners[now].append(was)
                 elif was:
                     self._removed.append(was)
-        alive = {was.step.first for each in partners.values() for was in each}
-        gone = {was.step.first: was for was in self._removed if was.step.first not in alive}
+        alive = {was.form.first for each in partners.values() for was in each}
+        gone = {was.form.first: was for was in self._removed if was.form.first not in alive}
         new = [check for check in checks if not partners[check]]
         for was, now in paired(list(gone.values()), new, likenesses):
             if was and now:
                 partners[now].append(was)
-                now.step.was_absent = True
-        self.standing[version] = [self._joined(check, partners[check]) for check in checks]
-        _end([was for old in parents for was in old], self.standing[version], version.commit)
+                now.form.was_absent = True
+        self.checks[version] = [self._joined(check, partners[check]) for check in checks]
+        _end([was for old in parents for was in old], self.checks[version], version.commit)
 
-    def _joined(self, check: Standing, partners: list[Standing]) -> Standing:
+    def _joined(self, check: CheckVersion, partners: list[CheckVersion]) -> CheckVersion:
         """The check with its earlier forms. A merge follows the branch that had its form."""
-        same = (was.step for was in partners if self.is_alike(was, check))
-        previous = partners[0].step if partners else None
-        step = next(same, None) or replace(check.step, previous=previous)
-        check = replace(check, step=step)
-        if not step.spellings or step.spellings[-1].definition != check.definition:
-            step.spellings.append(check)
+        same = (was.form for was in partners if self.is_alike(was, check))
+        previous = partners[0].form if partners else None
+        form = next(same, None) or replace(check.form, previous=previous)
+        check = replace(check, form=form)
+        if not form.spellings or form.spellings[-1].definition != check.definition:
+            form.spellings.append(check)
         return check
 
-    def _resolved(self, check: Standing) -> Hashable:
-        return self._resolution(check) if check.step.is_tested else None
+    def _resolved(self, check: CheckVersion) -> Hashable:
+        return self._resolution(check) if check.form.is_tested else None
 
 
-def _measured(check: Standing) -> Hashable:
+def _measured(check: CheckVersion) -> Hashable:
     keys = meaning(check.definition)
     return (keys["value"], keys.get("for_each")) if "value" in keys else None
 
 
-_SAME_CHECK: list[Callable[[Standing], Hashable]] = [
-    lambda check: check.step.is_scope,
+_SAME_CHECK: list[Callable[[CheckVersion], Hashable]] = [
+    lambda check: check.form.is_scope,
     lambda check: (check.name, *check.definition.items()),
     lambda check: frozenset(meaning(check.definition).items()),
     lambda check: check.name,
@@ -147,12 +151,12 @@ _SAME_CHECK: list[Callable[[Standing], Hashable]] = [
 ]
 
 
-def _end(old: list[Standing], new: list[Standing], commit: Commit) -> None:
+def _end(old: list[CheckVersion], new: list[CheckVersion], commit: Commit) -> None:
     """Note the forms that a commit changed or removed."""
-    carried = {check.step for check in new}
-    for step in (check.step for check in old if check.step not in carried):
-        step.ended = step.ended or commit
-    for step in carried:
+    carried = {check.form for check in new}
+    for form in (check.form for check in old if check.form not in carried):
+        form.ended = form.ended or commit
+    for form in carried:
         # A form that one branch still carries may have ended on another. Only a return revives it.
-        if step.ended and step.ended.is_in(commit.ancestry):
-            step.ended = None
+        if form.ended and form.ended.is_in(commit.ancestry):
+            form.ended = None
