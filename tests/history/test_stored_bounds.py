@@ -80,3 +80,65 @@ def test_a_folder_of_rows_is_read_as_it_was(story, monkeypatch):
     monkeypatch.chdir("book")
     assert story.moved() == MOVED
     assert story.history().count("stored bound from at most 0.05 to at most 0.1") == 1
+
+
+@pytest.mark.parametrize(
+    ("keys", "moved"),
+    [
+        ("value: results.r.rate < results.r.q", MOVED),
+        ("value: '(results.r.rate if 1 > 0 else 0) <= 1.2 * results.r.q'", MOVED),
+        ("value: is_small", MOVED),
+        ("value: results.r.q > results.r.estimate", MOVED),
+        ("for_each: results.r.rows, value: results.r.q > row.rate", MOVED),
+        ("value: results.r.q > 0.07", []),  # Here the stored number is what is measured.
+        ("value: 0.07 < results.r.q", []),
+    ],
+)
+def test_the_bound_of_a_comparison_is_followed(story, keys, moved):
+    story.checks(f"- {{name: Small, {keys}}}", "let: {is_small: results.r.rate < results.r.q}")
+    for q in (0.05, 0.1):
+        story.result(q=q, estimate={"value": 0.08, "low": 0.07, "high": 0.09}).commit()
+    assert story.moved() == moved
+
+
+def test_a_comparison_may_be_mended_and_rewritten_with_a_bound(story):
+    story.checks("- {name: Small, value: results.r.rate < results.r.q}").commit()
+    story.result(q=0.05).commit().result(rate=0.01, q=0.05).commit()
+    assert story.checks(STORED.replace("at_most", "below")).commit().moved() == []
+    assert story.history().startswith("Committed before")
+
+
+def test_a_failure_that_was_mended_does_not_count_against_a_later_bound(story):
+    story.checks(STORED).commit()
+    for rate, q in [(0.08, 0.05), (0.04, 0.05), (0.07, 0.1)]:
+        story.result(rate=rate, q=q).commit()
+    assert story.moved() == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "moved"), [("0.15,0.2\n0.04,0.05", []), ("0.08,0.2\n0.15,0.2", MOVED)]
+)
+def test_unnamed_rows_may_change_their_order(story, rows, moved):
+    story.checks("- {name: Small, for_each: results.r, value: row.rate, at_most: row.q}")
+    for each in ("0.08,0.05\n0.15,0.2", rows):
+        story.book.write("outputs/r.csv", f"rate,q\n{each}\n")
+        story.commit()
+    assert story.moved() == moved
+    assert ("stored bound" in story.history()) == bool(moved)
+
+
+def test_a_merge_that_keeps_our_bound_is_where_the_branchs_bound_changed(story):
+    story.checks(STORED).result().commit().git("checkout", "-qb", "side").result(q=0.05).commit()
+    story.git("checkout", "-q", "main").commit().git("merge", "-qs", "ours", "-m", "Ours", "side")
+    assert story.moved() == MOVED
+    assert "not committed" not in story.history()
+
+
+def test_calling_the_evidence_exact_is_a_change_where_it_decides(story):
+    story.checks("- {name: Small, value: results.r.rows | mean('rate'), at_most: 0.05}")
+    template = story.book.root / "templates/claims/claim-1.md.j2"
+    exact = template.read_text()
+    template.write_text(exact.replace("exact", "simulation"))
+    story.result(rows=[{"rate": 0.04}] * 5).commit()
+    template.write_text(exact)
+    assert story.moved() == MOVED

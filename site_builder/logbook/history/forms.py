@@ -20,9 +20,7 @@ class CheckForm:
     was_absent: bool = False  # The check had been removed, and came back in this form.
     follows_broken: bool = False  # It may be older: the version before it cannot be read.
     ended: Commit | None = None  # the commit that changed or removed it
-    spellings: list["CheckVersion"] = field(
-        default_factory=list
-    )  # each way it was written, in order
+    spellings: list["CheckVersion"] = field(default_factory=list)  # each way it was written
 
     def __post_init__(self) -> None:
         self.first: CheckForm = self.previous.first if self.previous else self
@@ -98,9 +96,8 @@ class CheckLineage:
         one, other = first.definition, second.definition
         if one == other or meaning(one) == meaning(other):
             return True
-        return (resolved := self._resolved(first)) is not None and resolved == self._resolved(
-            second
-        )
+        resolved = self._resolved(first)
+        return resolved is not None and resolved == self._resolved(second)
 
     def _add(
         self, version: Version, checks: list[CheckVersion], parents: list[list[CheckVersion]]

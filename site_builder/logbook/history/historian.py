@@ -13,7 +13,7 @@ from site_builder.logbook.history.claim_history import ClaimHistoryBuilder
 from site_builder.logbook.history.commits import WORKING_TREE, as_text
 from site_builder.logbook.history.events import HistoryUnknown, Obstacle
 from site_builder.logbook.history.forms import CheckLineage
-from site_builder.logbook.history.identity import shift_error, shifts
+from site_builder.logbook.history.identity import Tree, shift_errors
 from site_builder.logbook.history.old_checks import OldChecks
 from site_builder.logbook.history.old_results import OldResults
 from site_builder.logbook.history.past import Past
@@ -43,7 +43,7 @@ class Historian:
     ) -> ClaimHistory:
         """The history of a claim and its evaluated checks. Where git cannot tell, it says why.
 
-        Raises `InputError` if the claim has shifted between positional IDs.
+        Raises `InputError` if the claim has the template of another.
         """
         try:
             if isinstance(self._archive, Obstacle):
@@ -77,7 +77,7 @@ class _Archive:
     def __init__(
         self, manifest: Manifest, claims: list[Claim], engine: Engine, revision: Revision
     ) -> None:
-        self._manifest, self._claims, self._repository = manifest, claims, revision.root
+        self._manifest, self._repository = manifest, revision.root
         runs = {
             name: RecordedRun.parse(self._read(manifest.record_path(name)) or "")
             for name in manifest.experiments
@@ -88,14 +88,16 @@ class _Archive:
         self._references = References(self._past, manifest)
         old_results = OldResults(self._past, self._chronology, manifest, revision.root)
         self._old_checks = OldChecks(engine, self._references, self._chronology, old_results, cache)
-        self._shifts = shifts(self._past.known_ids, claims)
-        self._shifted = {each for claim, old_id in self._shifts for each in (claim.id, old_id)}
+        self._texts = {claim.template: claim.text for claim in claims}
+        self._fronts = {path: self._front(path) for path in self._texts}
+        self._working_tree = self._read_working_tree()
+        self._errors = shift_errors(self._working_tree.shifts, claims)
 
     def history(
         self, claim: Claim, template: ClaimTemplate, checks: list[EvaluatedCheck]
     ) -> ClaimHistory:
-        if claim.id in self._shifted:
-            raise shift_error(self._shifts)
+        if claim.id in self._errors:
+            raise self._errors[claim.id]
         if (today := self._version(claim.template)) is None:
             return ClaimHistory([])
         today.stated = stated(template.checks, template.scope)
@@ -108,22 +110,20 @@ class _Archive:
 
     def _version(self, path: str) -> Version | None:
         """Today's version of a template, or None if the claim never had one."""
-        committed, front = self._past.tree.versions.get(path), self._front(path)
+        committed, front = self._past.tree.versions.get(path), self._fronts[path]
         if committed and committed.front == front:
             return committed
         if front is not None and (self._manifest.root / path).is_symlink():
             raise HistoryUnknown(Obstacle.LINKED_TEMPLATE)
         if front is not None and committed is None and path not in self._visible:
             raise HistoryUnknown(Obstacle.UNTRACKED_TEMPLATE)
-        return self._working_tree.get(path)
+        return self._working_tree.versions.get(path)
 
-    @cached_property
-    def _working_tree(self) -> dict[str, Version]:
-        """Each template's version on disk, as one more commit. An absent one has no checks."""
-        wordings = {claim.template: claim.text for claim in self._claims}
+    def _read_working_tree(self) -> Tree:
+        """The claims and templates on disk, as one more commit. An absent one has no checks."""
         fronts: dict[str, str | None] = dict.fromkeys(self._past.tree.versions)
-        fronts |= {path: self._front(path) or "" for path in wordings}
-        return edited(self._past.tree, WORKING_TREE, fronts, wordings).versions
+        fronts |= {path: front or "" for path, front in self._fronts.items()}
+        return edited(self._past.tree, WORKING_TREE, fronts, self._texts)
 
     @cached_property
     def _visible(self) -> set[str]:

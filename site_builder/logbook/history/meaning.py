@@ -60,27 +60,31 @@ def _meaning(items: tuple[tuple[str, str], ...]) -> dict[str, Hashable]:
         elif key in _DEFAULTS and (share := PERCENT.fullmatch(text)):
             found[key] = "share", float(share[1])
         else:
-            found[key] = text if key in ("role", "scope") else _expression(text, names)
+            found[key] = text if key in ("role", "scope", "evidence") else _expression(text, names)
     return found
 
 
 def _expression(text: str, names: _Names) -> Hashable:
-    tree = _tree(text)
+    tree = syntax_tree(text)
     return text if tree is None else _shape(tree, names)
 
 
 @lru_cache(maxsize=4096)
-def _tree(text: str) -> nodes.Node | None:
+def syntax_tree(text: str) -> nodes.Node | None:
+    """An expression as Jinja parses it, or None if it is broken."""
     plain = _PERCENTAGE.sub(lambda share: f"{Decimal(share[1]) / 100:f}", text)
     plain = re.sub(r"(?<![^\[ +-])\.(?=\d)", "0.", plain)
     with suppress(jinja2.TemplateError, RecursionError):
-        return _parser().parse(f"{{{{ {plain} }}}}").body[0]
+        output = parser().parse(f"{{{{ {plain} }}}}").body[0]
+        return (
+            output.nodes[0]
+            if isinstance(output, nodes.Output) and len(output.nodes) == 1
+            else output
+        )
     return None
 
 
 def _shape(node: object, names: _Names) -> Hashable:
-    if isinstance(node, nodes.Output) and len(node.nodes) == 1:
-        return _shape(node.nodes[0], names)
     if isinstance(node, nodes.Name) and node.name in names:
         return names[node.name]
     if isinstance(node, nodes.Const):
@@ -97,5 +101,5 @@ def _shape(node: object, names: _Names) -> Hashable:
 
 
 @cache
-def _parser() -> jinja2.Environment:
+def parser() -> jinja2.Environment:
     return jinja2.Environment()

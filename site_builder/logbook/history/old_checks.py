@@ -15,6 +15,7 @@ from site_builder.logbook.checks.spec import Check, Role
 from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.chronology import Chronology
 from site_builder.logbook.history.commits import WORKING_TREE, Commit
+from site_builder.logbook.history.comparisons import bounded, is_comparison
 from site_builder.logbook.history.events import CheckChange, EarlierOutcome
 from site_builder.logbook.history.forms import CheckForm, CheckVersion
 from site_builder.logbook.history.meaning import LET, meaning
@@ -67,7 +68,8 @@ class OldChecks:
 
     def resolution(self, check: CheckVersion) -> Hashable:
         """The cells and the bound to which a check resolves today, or None."""
-        return resolution(self.today(check))
+        evaluated = self.today(check)
+        return evaluated and resolution(bounded(evaluated, self._engine))
 
     def files(self, check: CheckVersion) -> set[str]:
         """The results that a check reads or once read."""
@@ -88,38 +90,41 @@ class OldChecks:
 
     def has_untracked_bound(self, evaluated: EvaluatedCheck) -> bool:
         """Whether a check reads its bound from a file whose earlier contents git does not hold."""
-        return any(map(self._old.is_only_recorded, bound_files(evaluated)))
+        if not any(map(self._old.is_only_recorded, evaluated.files)):
+            return False
+        return any(map(self._old.is_only_recorded, bound_files(bounded(evaluated, self._engine))))
 
     def stored_changes(self, form: CheckForm) -> list[CheckChange]:
         """Each change in a form's stored bound that followed results on which it did not hold."""
         evaluations = list(filter(None, map(self.today, form.spellings)))
-        stored = {file for each in evaluations for file in bound_files(each)}
-        if evaluations and not self._old.ever_differed(stored):
+        if evaluations and not any(map(self._bound_may_have_changed, evaluations)):
             return []
-        role, files, last = (
-            Role(form.definition["role"]),
-            self._every_file(form),
-            form.spellings[-1],
-        )
+        role, files = Role(form.definition["role"]), self._every_file(form)
         end = form.ended or WORKING_TREE
-        changes, adverse, adverse_in = [], None, end
-        for commit, check, blobs in [
-            *self._own_results(form),
-            (end, last, self._old.at(end, files)),
-        ]:
+        timeline = [*self._own_results(form), (end, form.spellings[-1], self._old.at(end, files))]
+        changes = []
+        adverse: dict[Commit, ResolvedBounds] = {}  # At the tip of each branch, if it did not hold.
+        for commit, check, blobs in timeline:
             if (resolved := self._resolve(check, blobs)) is None:
                 continue
-            if adverse and (differences := adverse.differences(resolved)):
-                if evaluations:
-                    earlier = EarlierOutcome(role, adverse.applied_to(evaluations[-1]))
-                else:
-                    earlier = EarlierOutcome(role, adverse.outcome, adverse_in)
-                timing = self._chronology.timing(commit, files, is_change=True)
-                changes.append(CheckChange(commit, timing, differences, earlier))
-                adverse = None
+            for tip in [tip for tip in adverse if tip == commit or tip.is_in(commit.ancestry)]:
+                was = adverse.pop(tip)
+                if differences := was.differences(resolved):
+                    if evaluations:
+                        outcome = was.applied_to(bounded(evaluations[-1], self._engine))
+                        earlier = EarlierOutcome(role, outcome)
+                    else:
+                        earlier = EarlierOutcome(role, was.outcome, tip)
+                    timing = self._chronology.timing(commit, files, is_change=True)
+                    changes.append(CheckChange(commit, timing, differences, earlier))
             if not is_favourable(role, resolved.outcome):
-                adverse, adverse_in = resolved, commit
+                adverse[commit] = resolved
         return changes
+
+    def _bound_may_have_changed(self, evaluated: EvaluatedCheck) -> bool:
+        if is_comparison(evaluated) and self._old.ever_differed(evaluated.files):
+            evaluated = bounded(evaluated, self._engine)
+        return self._old.ever_differed(bound_files(evaluated))
 
     def _own_results(self, form: CheckForm) -> Iterator[tuple[Commit, CheckVersion, Blobs]]:
         """The results that git held while a form stood, each with the spelling of that time."""
@@ -136,13 +141,13 @@ class OldChecks:
 
     def _resolve(self, check: CheckVersion, blobs: Blobs) -> ResolvedBounds | None:
         if blobs == self._old.today(self.files(check)) and (evaluated := self.today(check)):
-            return ResolvedBounds.of(evaluated)
+            return ResolvedBounds.of(bounded(evaluated, self._engine))
 
         def compute() -> Any:
             with self._old.engine(blobs) as engine:
                 # Names match the rows of two evaluations, but one that is broken decides nothing.
                 evaluated = self._evaluate(check, engine) or self._evaluate(check, engine, _BLANK)
-            return evaluated and ResolvedBounds.of(evaluated).as_json()
+                return evaluated and ResolvedBounds.of(bounded(evaluated, engine)).as_json()
 
         key = repr((check.name, check.definition, sorted(blobs.items())))
         stored = self._cache.get(key, compute)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from site_builder.logbook.history.chronology import Chronology
 from site_builder.logbook.history.commits import WORKING_TREE, Commit, blob_id, read_blobs
 from site_builder.logbook.history.past import Past
+from site_builder.logbook.history.recorded import newest
 from site_builder.project.manifest import Manifest
 from site_builder.templating.engine import Engine
 
@@ -97,9 +98,5 @@ class OldResults:
             yield Engine(Manifest(root, self._manifest.results_dirs, {}), {}, {})
 
     def _latest(self, ancestry: int, files: Collection[str]) -> Blobs:
-        blobs = {}
-        for file in files:
-            for commit, blob in self._past.results.get(file, ()):
-                if commit.is_in(ancestry):
-                    blobs[file] = blob
-        return {file: blob for file, blob in blobs.items() if blob}
+        found = {file: newest(self._past.results.get(file, []), ancestry) for file in files}
+        return {file: version.blob for file, version in found.items() if version and version.blob}

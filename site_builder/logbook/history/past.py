@@ -10,17 +10,11 @@ from typing import Any, NamedTuple, Self
 from site_builder.logbook.history.cache import HistoryCache
 from site_builder.logbook.history.commits import Commit, as_text, read_blobs, read_log
 from site_builder.logbook.history.events import HistoryUnknown, Obstacle
-from site_builder.logbook.history.identity import KnownIds, known_after
+from site_builder.logbook.history.identity import NO_CLAIMS, Shift, Tree
 from site_builder.logbook.history.recorded import FirstResult, ResultLog, ResultVersion
-from site_builder.logbook.history.templates import (
-    Tree,
-    claims_in,
-    is_claims_file,
-    is_template,
-    tree_after,
-)
+from site_builder.logbook.history.templates import is_claims_file, is_template, tree_after
 from site_builder.logbook.history.versions import PlacedTemplate, StatedCheck, Version
-from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
+from site_builder.paths import CLAIM_TEMPLATES
 from site_builder.project.formats import is_result
 from site_builder.project.git import WorkTree, git
 from site_builder.project.manifest import Manifest
@@ -39,7 +33,6 @@ class Past:
 
     head: str  # the revision's commit, or "" before the first
     tree: Tree  # the templates at the revision, each with its earlier versions
-    known_ids: KnownIds = field(default_factory=dict)
     firsts: dict[str, list[FirstResult]] = field(default_factory=dict)  # by result
     results: dict[str, list[ResultVersion]] = field(default_factory=dict)  # oldest first
     moves: dict[str, str] = field(default_factory=dict)  # from a result's old path to its new one
@@ -65,7 +58,7 @@ class Past:
         if shallow == "true":
             raise HistoryUnknown(Obstacle.SHALLOW_CLONE)
         if not heads:
-            return cls("", Tree({}, {}))
+            return cls("", NO_CLAIMS)
         prefix = "".join(f"{part}/" for part in root.relative_to(top).parts)
         stored = cache.get(
             "past at HEAD" if revision.name == "HEAD" else "past at another revision",
@@ -88,7 +81,6 @@ class Past:
         }
         texts = {blob: as_text(content) for blob, content in read_blobs(top, wanted).items()}
         trees: dict[str, Tree] = {}
-        known_ids: dict[str, KnownIds] = {}
         ancestries: dict[str, int] = {}
         bit = 0
         for entry in log:
@@ -101,22 +93,22 @@ class Past:
             commit = Commit(entry.id, entry.date, entry.time, bit, ancestry)
             trees[entry.id] = tree_after(entry, commit, [trees[p] for p in parents], texts)
             recorded.add(entry, commit, texts, ancestries)
-            known_ids[entry.id] = known_ids[parents[0]] if parents else {}
-            if edit := entry.edits.get(prefix + CLAIMS_FILE):
-                claims = claims_in(texts.get(edit.new, ""))
-                known_ids[entry.id] = known_after((known_ids[p] for p in parents), claims)
 
         def under(items: dict[str, Any], *folders: str) -> dict[str, Any]:
             starts = tuple(f"{prefix}{folder}/" for folder in folders)
             return {k.removeprefix(prefix): v for k, v in items.items() if k.startswith(starts)}
 
         last, results_dirs = trees[head], manifest.results_dirs
-        versions, wordings = (under(each, CLAIM_TEMPLATES) for each in last[:2])
+        shifts = {
+            path: shift._replace(owner_place=shift.owner_place.removeprefix(prefix))
+            for path, shift in last.shifts.items()
+        }
+        by_path = (last.versions, last.texts, last.last_texts, shifts)
+        versions, listed, last_texts, shifts = (under(each, CLAIM_TEMPLATES) for each in by_path)
         moves = {old: new.removeprefix(prefix) for old, new in recorded.moves.items()}
         return cls(
             head,
-            Tree(versions, wordings, last.deleted),
-            known_ids[head],
+            Tree(versions, listed, last_texts, shifts, last.deleted),
             under(recorded.firsts, *results_dirs),
             under(recorded.versions, *results_dirs),
             under(moves, *results_dirs),
@@ -141,9 +133,10 @@ class Past:
                 for v in versions
             ],
             "paths": {path: number[version] for path, version in self.tree.versions.items()},
-            "wordings": self.tree.wordings,
+            "texts": self.tree.texts,
+            "last_texts": self.tree.last_texts,
+            "shifts": self.tree.shifts,
             "deleted": [(item.wording, number[item.version]) for item in self.tree.deleted],
-            "known_ids": self.known_ids,
             "firsts": {
                 path: [(commit.id, None if run is None else hex(run)) for commit, run in each]
                 for path, each in self.firsts.items()
@@ -169,7 +162,9 @@ class Past:
                 versions[-1].stated = [StatedCheck(*item) for item in stated]
         tree = Tree(
             {path: versions[number] for path, number in data["paths"].items()},
-            data["wordings"],
+            data["texts"],
+            data["last_texts"],
+            {path: Shift(*shift) for path, shift in data["shifts"].items()},
             tuple(
                 PlacedTemplate("", wording, versions[number]) for wording, number in data["deleted"]
             ),
@@ -183,4 +178,4 @@ class Past:
             for path, each in data["results"].items()
         }
         runs = {name: int(mask, 16) for name, mask in data["run_ancestries"].items()}
-        return cls(data["head"], tree, data["known_ids"], firsts, results, data["moves"], runs)
+        return cls(data["head"], tree, firsts, results, data["moves"], runs)

@@ -47,9 +47,7 @@ class ResultLog:
     """Collects what each commit did to results. Paths are from the repository's top."""
 
     def __init__(self, records_dir: str) -> None:
-        self.firsts: dict[
-            str, list[FirstResult]
-        ] = {}  # Several, if branches added it side by side.
+        self.firsts: dict[str, list[FirstResult]] = {}  # Several, if several branches added it.
         self.versions: dict[str, list[ResultVersion]] = {}  # Also those under its earlier paths.
         self.moves: dict[str, str] = {}  # Of files whose content stayed the same.
         self._records_dir = records_dir
@@ -89,6 +87,20 @@ class ResultLog:
                 if not edit.old:
                     self._note(path, [FirstResult(commit)])
 
+        if len(entry.parents) > 1:
+            self._note_unmerged(commit, ancestries[entry.parents[0]])
+
+    def _note_unmerged(self, merge: Commit, ours: int) -> None:
+        """Note each result for which a merge kept the first parent's content over a newer one.
+
+        The log shows no edit then, since it compares a merge with its first parent, `ours`.
+        """
+        for versions in self.versions.values():
+            last = newest(versions, merge.ancestry)
+            if last and last.commit != merge and not last.commit.is_in(ours):
+                kept = newest(versions, ours)
+                versions.append(ResultVersion(merge, kept.blob if kept else ""))
+
     def _root(self, record: str) -> str:
         return record.rpartition("/")[0].removesuffix(self._records_dir)
 
@@ -97,6 +109,11 @@ class ResultLog:
         for first in list(firsts):
             if not any(other.commit.is_in(first.commit.ancestry) for other in known):
                 known.append(first)
+
+
+def newest(versions: list[ResultVersion], ancestry: int) -> ResultVersion | None:
+    """The version of a result that the commit with this ancestry holds."""
+    return next((each for each in reversed(versions) if each.commit.is_in(ancestry)), None)
 
 
 def _renames(entry: LogEntry) -> Iterator[tuple[str, str]]:

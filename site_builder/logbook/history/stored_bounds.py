@@ -1,23 +1,41 @@
-"""The little that history keeps of a check's evaluation on one set of results."""
+"""A check's bounds as numbers, to compare between two sets of results."""
 
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from site_builder.logbook.checks.comparison import Outcome, Quorum, Requirement
 from site_builder.logbook.checks.evaluated import EvaluatedCheck
+from site_builder.logbook.checks.measuring import USES_ROW
 from site_builder.logbook.checks.resolution import accepted_range
 from site_builder.logbook.checks.spec import Relation
 from site_builder.logbook.history.events import KeyChange
 from site_builder.logbook.likeness import paired
 from site_builder.phrases import abridge
-from site_builder.results.values import basis_of
+from site_builder.results.values import basis_of, plain
 
 
 class RowBound(NamedTuple):
     """The bound that one row had to meet."""
 
     position: int
-    name: str
+    name: str  # "" unless the check's name tells its rows apart
+    value: float | None
     requirement: Requirement
+
+    @property
+    def accepted(self) -> str:
+        return accepted_range(self.requirement)
+
+
+# Rows that their names do not tell apart may have been stored in another order.
+_SAME_ROW: list[Callable[[RowBound], Hashable]] = [
+    lambda row: (row.name, row.value, row.accepted),
+    lambda row: (row.name, row.position, row.accepted),
+    lambda row: (row.name, row.value),
+    lambda row: (row.name, row.accepted),
+    lambda row: row.name,
+    lambda row: True,
+]
 
 
 class ResolvedBounds(NamedTuple):
@@ -29,8 +47,9 @@ class ResolvedBounds(NamedTuple):
 
     @classmethod
     def of(cls, evaluated: EvaluatedCheck) -> "ResolvedBounds":
+        is_named = evaluated.quorum and USES_ROW.search(evaluated.check.name.text)
         bounds = [
-            RowBound(position, str(row.name) if evaluated.quorum else "", row.requirement)
+            RowBound(position, str(row.name) if is_named else "", plain(row.value), row.requirement)
             for position, row in enumerate(evaluated.measurements)
             if row.requirement and row.requirement.is_finite
         ]
@@ -39,8 +58,8 @@ class ResolvedBounds(NamedTuple):
 
     def as_json(self) -> list[Any]:
         rows = [
-            (position, name, need.relation, need.bounds, need.tolerance, need.is_share)
-            for position, name, need in self.bounds
+            (position, name, value, need.relation, need.bounds, need.tolerance, need.is_share)
+            for position, name, value, need in self.bounds
         ]
         return [self.outcome, rows, self.holding]
 
@@ -48,8 +67,8 @@ class ResolvedBounds(NamedTuple):
     def from_json(cls, data: list[Any]) -> "ResolvedBounds":
         outcome, rows, holding = data
         bounds = [
-            RowBound(position, name, Requirement(Relation(relation), tuple(ends), *tolerance))
-            for position, name, relation, ends, *tolerance in rows
+            RowBound(position, name, value, Requirement(Relation(relation), tuple(ends), *rest))
+            for position, name, value, relation, ends, *rest in rows
         ]
         return cls(Outcome(outcome), bounds, holding)
 
@@ -57,8 +76,8 @@ class ResolvedBounds(NamedTuple):
         """How the bounds of a later evaluation of the same check differ."""
         found = []
         if moved := self._moved_rows(later):
-            old = abridge(accepted_range(was.requirement) for was, _ in moved)
-            new = abridge(accepted_range(now.requirement) for _, now in moved)
+            old = abridge(was.accepted for was, _ in moved)
+            new = abridge(now.accepted for _, now in moved)
             found.append(KeyChange("stored bound", old, new))
         if self.holding != later.holding:
             found.append(KeyChange("stored holding", str(self.holding), str(later.holding)))
@@ -80,13 +99,9 @@ class ResolvedBounds(NamedTuple):
         return Quorum(self.holding or quorum.needed, quorum.rows).outcome(outcomes)
 
     def _moved_rows(self, later: "ResolvedBounds") -> list[tuple[RowBound, RowBound]]:
-        """The rows whose bound differs. Rows are matched by name, and the rest in order."""
-        pairs = paired(self.bounds, later.bounds, [lambda row: row.name, lambda row: True])
-        return [
-            (was, now)
-            for was, now in pairs
-            if was and now and accepted_range(was.requirement) != accepted_range(now.requirement)
-        ]
+        """The rows whose bound differs."""
+        pairs = paired(self.bounds, later.bounds, _SAME_ROW)
+        return [(was, now) for was, now in pairs if was and now and was.accepted != now.accepted]
 
 
 def bound_files(evaluated: EvaluatedCheck) -> set[str]:

@@ -2,22 +2,13 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import lru_cache
-from typing import NamedTuple
 
 from site_builder.errors import ClaimbookError
-from site_builder.logbook.claims.official import TEMPLATE_SUFFIX, Claim, parse_claims
+from site_builder.logbook.claims.official import TEMPLATE_SUFFIX, parse_claims
 from site_builder.logbook.history.commits import Commit, Edit, LogEntry
+from site_builder.logbook.history.identity import NO_CLAIMS, Shift, Tree, shifts_after
 from site_builder.logbook.history.versions import PlacedTemplate, Version, front_in, successions
 from site_builder.paths import CLAIM_TEMPLATES, CLAIMS_FILE
-
-
-class Tree(NamedTuple):
-    """The claims at one commit. Commits that change none of them share one."""
-
-    versions: dict[str, Version]  # by the template's path
-    wordings: dict[str, str]  # each claim's text, by the same path
-    deleted: tuple[PlacedTemplate, ...] = ()  # Templates that are gone, and may come back.
 
 
 def is_template(path: str) -> bool:
@@ -30,33 +21,25 @@ def is_claims_file(path: str) -> bool:
     return path.rpartition("/")[2] == CLAIMS_FILE
 
 
-@lru_cache(maxsize=1)
-def claims_in(text: str) -> list[Claim]:
-    """The claims in a committed `official_claims.json`, or none if it is broken."""
-    with suppress(ClaimbookError):
-        return parse_claims(text, CLAIMS_FILE)
-    return []
-
-
 def tree_after(
-    entry: LogEntry, commit: Commit, parents: list[Tree], texts: Mapping[str, str]
+    entry: LogEntry, commit: Commit, parents: list[Tree], contents: Mapping[str, str]
 ) -> Tree:
-    """The claims after a commit, from those of its parents. `texts` holds its files by blob."""
-    before = parents[0] if parents else Tree({}, {})
-    wordings, fronts = before.wordings, {}
+    """The claims after a commit, from those of its parents. `contents` holds its files by blob."""
+    before = parents[0] if parents else NO_CLAIMS
+    texts, fronts = before.texts, {}
     for path, edit in entry.edits.items():
         if is_claims_file(path):
-            wordings = wordings | _wordings(path, texts.get(edit.new, ""))
+            texts = _listed(texts, path, contents[edit.new] if edit.new else "[]")
         elif is_template(path):
-            fronts[path] = _front(edit, texts)
-    tree = edited(before, commit, fronts, wordings)
+            fronts[path] = _front(edit, contents)
+    tree = edited(before, commit, fronts, texts)
     return _merged(tree, commit, parents) if len(parents) > 1 else tree
 
 
 def edited(
-    before: Tree, commit: Commit, fronts: Mapping[str, str | None], wordings: dict[str, str]
+    before: Tree, commit: Commit, fronts: Mapping[str, str | None], texts: dict[str, str]
 ) -> Tree:
-    """The tree after a commit that gives templates new front matter.
+    """The tree after a commit that lists the claims `texts` and gives templates new front matter.
 
     `fronts` holds that by path, with None for a template that is deleted.
     """
@@ -65,15 +48,12 @@ def edited(
         for path, front in fronts.items()
         if front != (before.versions[path].front if path in before.versions else None)
     }
-    if not changed:
-        return before._replace(wordings=wordings)
-    old = [
-        PlacedTemplate(path, before.wordings.get(path, ""), before.versions[path])
-        for path in changed
-        if path in before.versions
-    ]
+    if not changed and texts == before.texts:
+        return before
+    last_texts = before.last_texts if texts is before.texts else before.last_texts | texts
+    old = [before.placed(path) for path in changed if path in before.versions]
     new = [
-        PlacedTemplate(path, wordings.get(path, ""), Version(commit, front))
+        PlacedTemplate(path, last_texts.get(path, ""), Version(commit, front))
         for path, front in changed.items()
         if front is not None
     ]
@@ -88,7 +68,7 @@ def edited(
             deleted.append(PlacedTemplate("", was.wording, Version(commit, "", [was.version])))
         elif was:
             deleted.append(was)
-    return Tree(versions, wordings, tuple(deleted))
+    return Tree(versions, texts, last_texts, shifts_after(before, texts, versions), tuple(deleted))
 
 
 def _merged(tree: Tree, commit: Commit, parents: list[Tree]) -> Tree:
@@ -100,8 +80,10 @@ def _merged(tree: Tree, commit: Commit, parents: list[Tree]) -> Tree:
     versions = {}
     for path, version in tree.versions.items():
         here = [parent.versions[path] for parent in parents if path in parent.versions]
-        kept = next((other for other in here if other.front == version.front), None)
         is_new = version.commit is commit and not version.parents
+        if is_new and not here and (text := tree.texts.get(path)):
+            here = _renumbered(text, tree, parents)
+        kept = next((other for other in here if other.front == version.front), None)
         known = kept or (here[-1] if here and is_new else version)
         tips = {branch[known.first]: None for branch in branches if known.first in branch}
         latest = [
@@ -115,7 +97,20 @@ def _merged(tree: Tree, commit: Commit, parents: list[Tree]) -> Tree:
     alive = {version.first for version in versions.values()}
     gone = (item for each in (tree, *parents[1:]) for item in each.deleted)
     deleted = {item.version.first: item for item in gone if item.version.first not in alive}
-    return Tree(versions, tree.wordings, tuple(deleted.values()))
+    shifts: dict[str, Shift] = {}
+    for parent in parents:
+        shifts |= shifts_after(parent, tree.texts, versions)
+    return tree._replace(versions=versions, shifts=shifts, deleted=tuple(deleted.values()))
+
+
+def _renumbered(text: str, merged: Tree, parents: list[Tree]) -> list[Version]:
+    """The branches' templates of a claim to which their merge gave another ID."""
+    return [
+        version
+        for parent in parents
+        for path, version in parent.versions.items()
+        if parent.texts.get(path) == text != merged.texts.get(path)
+    ]
 
 
 def _successor(commit: Commit, front: str, parents: list[Version]) -> Version:
@@ -123,12 +118,19 @@ def _successor(commit: Commit, front: str, parents: list[Version]) -> Version:
     return parents[0] if is_same else Version(commit, front, parents)
 
 
-def _front(edit: Edit, texts: Mapping[str, str]) -> str | None:
+def _front(edit: Edit, contents: Mapping[str, str]) -> str | None:
     if edit.is_link:
         return "---\n"  # Git holds only a link's target, so this stands for a broken template.
-    return front_in(texts[edit.new]) if edit.new else None
+    return front_in(contents[edit.new]) if edit.new else None
 
 
-def _wordings(path: str, text: str) -> dict[str, str]:
+def _listed(texts: dict[str, str], path: str, content: str) -> dict[str, str]:
+    """`texts` with the claims that one `official_claims.json` lists. A broken one changes none."""
     folder = path.removesuffix(CLAIMS_FILE)
-    return {folder + claim.template: claim.text for claim in claims_in(text)}
+    with suppress(ClaimbookError):
+        own = {folder + claim.template: claim.text for claim in parse_claims(content, CLAIMS_FILE)}
+        replaced = f"{folder}{CLAIM_TEMPLATES}/"
+        return {
+            place: text for place, text in texts.items() if not place.startswith(replaced)
+        } | own
+    return texts

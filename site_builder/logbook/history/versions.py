@@ -72,6 +72,8 @@ def stated(checks: Sequence[Check], scope: Scope) -> list[StatedCheck]:
     for check in checks:
         keys = {"role": str(check.role), UNTESTED: "yes"} if check.untested else definition(check)
         keys.pop("reported", None)
+        if check.is_exact and not check.untested:  # It lets identical values decide.
+            keys["evidence"] = "exact"
         found.append(StatedCheck(squeezed((check.summary or check.name).text), keys))
     return [*found, StatedCheck("", {SCOPE: str(scope)})]
 
@@ -97,8 +99,21 @@ class PlacedTemplate(NamedTuple):
         return self.version if self.path else self.version.parents[0]
 
 
-def _each(template: PlacedTemplate, part: Callable[[StatedCheck], str]) -> Hashable:
-    return frozenset(filter(None, map(part, template.last.stated or [])))
+def shares_a_check(first: Version, second: Version) -> bool:
+    """Whether two front matters are the same, or have a check with the same name or value."""
+    if first.front == second.front:
+        return bool(first.front)
+    if first.stated is None or second.stated is None:
+        return True  # A broken version may.
+    return bool(_names(first) & _names(second) or _values(first) & _values(second))
+
+
+def _names(version: Version) -> frozenset[str]:
+    return frozenset(check.name for check in version.stated or []) - {""}
+
+
+def _values(version: Version) -> frozenset[str]:
+    return frozenset(check.definition.get("value", "") for check in version.stated or []) - {""}
 
 
 def _checks(template: PlacedTemplate) -> str:
@@ -114,13 +129,19 @@ _SAME_CLAIM: list[Callable[[PlacedTemplate], Hashable]] = [
     lambda template: template.path and (template.path, template.wording),
     lambda template: template.wording,
     lambda template: template.path,
-    lambda template: _each(template, lambda check: check.definition.get("value", "")),
-    lambda template: template.path and _each(template, lambda check: check.name),
+    lambda template: _values(template.last),
+    lambda template: template.path and _names(template.last),
 ]
 
 
 def successions(
     old: Sequence[PlacedTemplate], new: Sequence[PlacedTemplate]
 ) -> Iterator[tuple[PlacedTemplate | None, PlacedTemplate | None]]:
-    """Match the templates before a commit with those after it, as `likeness.paired` does."""
-    return paired(old, new, _SAME_CLAIM)
+    """Match the templates before a commit with those after it, as `likeness.paired` does.
+
+    One without front matter stands for a claim without a template, so it gets only what is left.
+    """
+    pairs = list(paired(old, [each for each in new if each.version.front], _SAME_CLAIM))
+    yield from ((was, now) for was, now in pairs if now)
+    left = [was for was, now in pairs if was and not now]
+    yield from paired(left, [each for each in new if not each.version.front], _SAME_CLAIM)
