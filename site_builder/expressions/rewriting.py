@@ -53,6 +53,7 @@ class Rewriter(NodeTransformer):
         self._source, self._varying = source, varying
         self._numbers = count()
         self._enclosing: list[bool] = []  # whether each `once` around the node reads `group`
+        self._printed_rounds: set[int] = set()  # the `id` of each `round` that ends a `{{ … }}`
 
     def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> nodes.Node:
         """Rewrite a node. The outermost node of a computation gets its text as a label."""
@@ -96,6 +97,11 @@ class Rewriter(NodeTransformer):
             case nodes.Filter(node=nodes.Expr() as subject) if node.name not in PRINTING:
                 return self._once_if_constant(node, subject)
         return super().visit(node)  # type: ignore[no-any-return]
+
+    def visit_Output(self, node: nodes.Output) -> nodes.Node:
+        filters = (child for child in node.nodes if isinstance(child, nodes.Filter))
+        self._printed_rounds = {id(child) for child in filters if child.name == "round"}
+        return self.generic_visit(node)
 
     def visit_List(self, node: nodes.List) -> nodes.Expr:
         node.items = list(map(self._item, node.items))
@@ -210,6 +216,8 @@ class Rewriter(NodeTransformer):
         node.node = None
         self.generic_visit(node)
         node.node = self.operation(subject)
+        if node.name == "round" and id(node) in self._printed_rounds:
+            node.name = internal("printed round")
         if node.name in BOUND_IN_QUOTES and (node.args or node.name in ("derive", "summarise")):
             pairs = [nodes.Pair(nodes.Const(n), nodes.Name(n, "load")) for n in sorted(quoted)]
             node.kwargs.append(nodes.Keyword(LOCALS, nodes.Dict(pairs)).set_lineno(node.lineno))  # type: ignore[arg-type]

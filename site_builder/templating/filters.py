@@ -20,6 +20,7 @@ from site_builder.results.values import (
 )
 from site_builder.templating import numbers
 from site_builder.templating.authored import concatenate
+from site_builder.templating.jinja_rounding import ROUNDING
 from site_builder.templating.text_filters import guarded
 
 
@@ -47,6 +48,6 @@ _PRINTING = {
     "pvalue": strict(_printing(numbers.p_value, 3), "pvalue"),
     internal("concat"): _concat,
 }
-FILTERS = {**filters.FILTERS, **guarded(filters.FILTERS), **_PRINTING}
+FILTERS = {**filters.FILTERS, **guarded(filters.FILTERS), **ROUNDING, **_PRINTING}
 # A layout prints claimbook's own objects, for which Jinja's filters need no tracing.
 LAYOUT_FILTERS = {**guarded(jinja2.filters.FILTERS), **filters.OWN_FILTERS, **_PRINTING}

@@ -45,7 +45,7 @@ def general(number: float, digits: int = 4) -> str:
     text = f"{round(number):d}" if is_whole else f"{number:z.{digits}g}"
     # A ratio of 1.00004 is not 1, any more than 0.99996 is.
     is_near_one = text == "1" and not tied(number, 1)
-    if not isinstance(number, int) and (is_near_one or _is_false_limit(float(text), number)):
+    if not isinstance(number, int) and (is_near_one or is_false_limit(float(text), number)):
         return general(number, digits + 1)
     return text
 
@@ -59,7 +59,7 @@ def scientific(number: float, digits: int = 2) -> str:
 def fixed(number: float, digits: int = 3) -> str:
     """With `digits` decimals, or more if those would print a limit that was not reached."""
     for decimals in range(digits, digits + _ALL_DIGITS):
-        if not _is_false_limit(round(float(number), decimals), number):
+        if not is_false_limit(round(float(number), decimals), number):
             return f"{number:z.{decimals}f}"
         if abs(number) < _TINY:
             break
@@ -69,7 +69,7 @@ def fixed(number: float, digits: int = 3) -> str:
 def percent(number: float, digits: int = 1) -> str:
     """As a percentage with `digits` decimals, or more if those would print 0% or 100% falsely."""
     text = f"{number:z.{digits}%}"
-    if not _is_false_limit(float(text[:-1]) / 100, number):
+    if not is_false_limit(float(text[:-1]) / 100, number):
         return text
     return f"{fixed(100 * number, digits + 1)}%"
 
@@ -81,31 +81,37 @@ def p_value(number: float, digits: int = 3) -> str:
     return scientific(number) if 0 < number < 10**-digits else fixed(number, digits)
 
 
-def _is_false_limit(rounded: float, number: float) -> bool:
+def is_false_limit(rounded: float, number: float) -> bool:
     """Whether rounding gave a limit that the number has not reached: 0, or 1 or 100 from below."""
     if rounded == 0:
         return number != 0
     return abs(rounded) in (1, 100) and abs(number) < abs(rounded) and not tied(number, rounded)
 
 
-def _in_python_format(number: float, spec: str) -> str:
+def in_python_format(number: float, spec: str) -> str:
     """As Python's `format`, with more digits if it would print a limit that was not reached."""
     ending = _PYTHON_FORMAT.search(spec)
     assert ending is not None
     kind = ending["kind"]
     if kind == "d":
-        if not _is_false_limit(round(number), number):
+        if not is_false_limit(round(number), number):
             return format(round(number), spec)
         return fixed(number, 0)
     precision = ending["precision"]
     if precision is None and not kind:
         return format(number, spec)
-    for digits in range(int(precision or 6), int(precision or 6) + _ALL_DIGITS):
+    tail = precise_enough(number, int(precision or 6), kind)
+    return format(number, spec[: ending.start()] + tail) if tail else scientific(number)
+
+
+def precise_enough(number: float, fewest: int, kind: str) -> str:
+    """A Python format's ending, such as ".3f", that prints no false limit, or "" if none does."""
+    for digits in range(fewest, fewest + _ALL_DIGITS):
         tail = f".{digits}{kind}"
         rounded = float(format(number, tail).removesuffix("%")) / (100 if kind == "%" else 1)
-        if not _is_false_limit(rounded, number):
-            return format(number, spec[: ending.start()] + tail)
-    return scientific(number)
+        if not is_false_limit(rounded, number):
+            return tail
+    return ""
 
 
 def style_named(name: str) -> Style:
@@ -118,7 +124,7 @@ def style_named(name: str) -> Style:
     except ValueError:
         choices = 'Use "num(3)", "pct(1)", "pvalue" or a Python format such as ".2e"'
         raise ValueError(f"{name!r} is not a format. {choices}") from None
-    return partial(_in_python_format, spec=name)
+    return partial(in_python_format, spec=name)
 
 
 def prints_as_stored(number: object) -> bool:
@@ -155,7 +161,7 @@ def style_for(*groups: Sequence[float], digits: int = 3) -> Style:
 def _decimals_short_of_limit(number: float, fewest: int) -> int:
     """The decimals at which a number no longer rounds up to a limit, unless that takes too many."""
     choices = range(fewest, fewest + _MORE_DIGITS)
-    return next((n for n in choices if not _is_false_limit(round(number, n), number)), fewest)
+    return next((n for n in choices if not is_false_limit(round(number, n), number)), fewest)
 
 
 def digits_for(estimate: Mapping[str, Any], style: Callable[..., str], asked: int) -> int:
