@@ -34,9 +34,9 @@ _EXEMPT = (
     r"\d+(?:\.\d+){2,}",  # two dots
     r"[^\W\d_][-_]?\d+\.\d+(?:\.\d+)*",  # after letters, as in GPT-3.5 and p2.5
     r"(?<![\w.])\d*\.\d++(?![eE][-+]?\d)[^\W\d_]",  # before letters, as in 1.5B
-    r"95%(?=\s+(?:\w+\s+)?(?:intervals?|confidence|CIs?)\b)",  # the level of every estimate
+    r"95\s?\\?%(?=[\s-]+(?:\w+\s+)?(?:intervals?|confidence|CIs?)\b)",  # every estimate's level
 )
-_TYPED = r"\d*\.\d+(?:[eE][-+]?\d+)?(?:\s?%)?|\d+(?:,\d+)?\s?(?:%|per\s?cent\b)|\d+e-\d+"
+_TYPED = r"\d*\.\d+(?:[eE][-+]?\d+)?(?:\s?\\?%)?|\d+(?:,\d+)?\s?(?:\\?%|per\s?cent\b)|\d+e-\d+"
 _SCAN = re.compile("|".join([FORMULA, *_EXEMPT, rf"(?<![\w.])_*(?P<typed>{_TYPED})"]))
 # What only styles a formula: spaces, braces, fonts, and the backslash of \%.
 _TEX_STYLE = re.compile(rf"[\s{{}}~{_VALUE}]|\\(?:math[a-z]+|text[a-z]*|boldsymbol|[,;:! ]|(?=%))")

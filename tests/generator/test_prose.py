@@ -14,7 +14,7 @@ TYPED = [
     "{{ 99 }}% of them", "{{ table([{'auc': 0.93}]) }}", "XGBoost 0.93", "Python 3.11", "AUC:0.93",
     "It is $0.97$.", "$97\\,\\%$ of it", "\\(0.05\\)", "$\\mathbf{0.97}$", "$3.2 \\times 10^{-4}$",
     "See the table. 0.93 is best.", "A stable 0.93", "In the table 93.5% do.", "Table 2 and 0.93",
-    "## 0.93 at last", "The top-5% runs",
+    "## 0.93 at last", "The top-5% runs", "93\\% of runs",
 ]  # fmt: skip
 EXEMPT = [
     "`0.99`", "$\\alpha = 0.05$", "[see 0.5](https://example.org/0.5)", "Theorem 3.3", "Fig. 4.1",
@@ -23,7 +23,7 @@ EXEMPT = [
     "${{ results.r.x }}$", '<img width="50%" alt="">',
     "{{ cited(0.798, 'leaderboard') }}", "{{ claim.text }}", "{{ results.r.x | round(2) * 0.5 }}",
     "a 95% interval", "{% if results.r.x > 0.25 %}large{% endif %}", "{# 0.5 #}", "300 rows",
-    "```\n0.5\n```",
+    "```\n0.5\n```", "the 95%-CI", "a 95 % interval",
 ]  # fmt: skip
 
 
@@ -60,6 +60,7 @@ NAMED = [  # A check's keys, and the number in its name that is a warning.
     ({"summary": "Above 0.3", "for_each": "results.r.cells", "above": "row.q"}, "0.3"),
     ({"summary": "Above 0.1 or 0.2", "for_each": "results.r.cells", "above": "row.q"}, None),
     ({"name": "Above 50%", "above": 0.5}, None),
+    ({"name": "Gains 2.5 points", "above": 0.025}, None),
     ({"name": "Above 0.5", "above": "50%"}, None),
     ({"name": "Loses under 0.5", "above": -0.5}, None),
     ({"name": "Above 10%", "above": "results.r.q"}, None),

@@ -11,9 +11,7 @@ from site_builder.project.remarks import Concern
 from site_builder.templating.engine import Engine, Names
 
 # The digits that end a word, as in top1, are not a number.
-_NUMBER = re.compile(
-    r"(?P<digits>(?:\d*\.\d+|(?<!\w)\d+)(?:[eE][-+]?\d+)?)(?P<percent>\s?(?:%|per))?"
-)
+_NUMBER = re.compile(r"(?P<digits>(?:\d*\.\d+|(?<!\w)\d+)(?:[eE][-+]?\d+)?)(?P<percent>\s?%)?")
 
 
 def warn_of_other_numbers(evaluated: EvaluatedCheck, engine: Engine, names: Names) -> None:
@@ -26,7 +24,8 @@ def warn_of_other_numbers(evaluated: EvaluatedCheck, engine: Engine, names: Name
         if snippet is None:
             continue
         for typed in engine.typed_numbers(snippet, names):
-            stated = _readings(typed.replace(",", "."))
+            number = _readings(typed.replace(",", "."))[0]
+            stated = [number, number / 100]  # "2.5 points" may stand for 0.025.
             if _share_a_number(stated, _numbers_written(check)):
                 continue
             rows = evaluated.measurements
