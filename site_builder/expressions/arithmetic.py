@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from site_builder.expressions.evidence import of_operands
+from site_builder.expressions.evidence import is_switched, of_operands
 from site_builder.expressions.intervals import TracedEstimate, as_estimate
 from site_builder.expressions.noise import settled
 from site_builder.results.basis import Basis, Cause, Mark, doubt
@@ -81,7 +81,9 @@ def calculate(a: Any, sign: str, b: Any) -> Any:
         return _with_estimate(a, sign, b)
     basis = basis_of(a, b)
     if isinstance(a, int | float) and isinstance(b, int | float):
-        return _number(_apply(a, sign, b), of_operands(basis, a, b), _quantity(a, sign, b))
+        is_chosen = sign == "*" and (is_switched(a, b) or is_switched(b, a))
+        basis = basis.as_typed if is_chosen and basis.is_evidence else of_operands(basis, a, b)
+        return _number(_apply(a, sign, b), basis, _quantity(a, sign, b))
     if joins_text or is_list(a) or is_list(b) or (sign == "*" and Mark.TEXT not in basis):
         result = OPERATORS[sign](a, defined(b))
         inner = basis_of(*b) if joins_text and isinstance(b, tuple) else Basis()

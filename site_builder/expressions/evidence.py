@@ -13,6 +13,7 @@ from site_builder.results.values import (
     is_estimate,
     is_list,
     is_number,
+    is_truth,
     numeral,
     resting_on,
 )
@@ -56,6 +57,15 @@ def of_operands(basis: Basis, *operands: Any) -> Basis:
     if Mark.TYPED_NUMBER not in basis:
         return basis
     return Basis(basis - TYPED) if any(map(is_measured, operands)) else basis.as_typed
+
+
+def is_switched(number: Any, switch: Any) -> bool:
+    """Whether their product is only a typed number that a truth value chooses, or else 0.
+
+    Times 1 or 100, it is the condition itself as a number or a percentage.
+    """
+    is_typed = is_number(number) and not is_measured(number)
+    return is_typed and is_truth(switch) and number not in (1, 100)
 
 
 def is_collection(value: Any) -> bool:

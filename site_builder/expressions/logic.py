@@ -19,6 +19,7 @@ from site_builder.expressions.noise import tied
 from site_builder.expressions.numerals import numbers_in, reading_of, text_order_doubt
 from site_builder.expressions.spellings import other_spelling, unknown_category
 from site_builder.results.basis import NOTHING, Basis, Cause, Comparison, Doubt, Mark, doubt
+from site_builder.results.column import Column
 from site_builder.results.padding import is_padded_alike
 from site_builder.results.table import Cells, listed
 from site_builder.results.values import (
@@ -32,6 +33,7 @@ from site_builder.results.values import (
     is_number,
     is_truth,
     numeral,
+    plain,
     resting_on,
 )
 
@@ -208,10 +210,21 @@ def _contains(container: Any, item: Any) -> tuple[bool, Basis]:
     cells = listed(container)
     if isinstance(cells.store, Cells) and isinstance(item, str) and not basis_of(item).is_evidence:
         basis |= unknown_category(cells.store.column(None), cells.store.name, item).only(Doubt)
-    members = cells.column(None).distinct if len(container) > _FEW else container
+    members = _possible_matches(cells.column(None), item) if len(container) > _FEW else container
     answers = [_equal(item, member) for member in members]
     doubts = Basis.joint(each.only(Doubt) for _, each in answers)
     return any(found for found, _ in answers), basis | doubts | contents(container)
+
+
+def _possible_matches(cells: Column, item: Any) -> list[Any]:
+    """The cells of a long list that may equal the item, found on arrays where possible."""
+    if cells.is_text and isinstance(item, str):
+        matches = cells.array == str(item)
+    elif cells.is_numeric and is_number(item) and not is_gap(item):
+        matches = tied(cells.array, plain(item))
+    else:
+        return cells.distinct
+    return [cells[int(matches.argmax())]]
 
 
 def contents(value: Any) -> Basis:

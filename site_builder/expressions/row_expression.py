@@ -254,6 +254,10 @@ def compared(column: Column, relation: str, other: Any) -> Column:
             shared = _of_operands(column.shared, members.shared) | basis_of(other).without(Doubt)
             states = np.maximum(column.states, CellState.of(basis_of(other)))
             return Column.of_array(answers, states, lambda at: one(column[at]), shared)
+    if relation in ("eq", "ne") and _are_stored_texts(column, other):
+        answers = (column.array == str(other)) == (relation == "eq")
+        shared = _of_operands(column.shared, basis_of(other))
+        return Column.of_array(answers, column.states, lambda at: one(column[at]), shared)
     number = operand(other)
     if not (column.is_numeric and is_number(number) and not basis_of(number).doubts):
         return column.mapped(one)
@@ -302,8 +306,14 @@ def _is_condition(node: nodes.Node) -> bool:
 
 def _are_alike(*columns: Column) -> bool:
     """Whether all hold numbers or all text, so that equal cells are the same."""
-    is_text = all(set(map(type, column.array)) == {str} for column in columns)
-    return is_text or all(column.is_numeric for column in columns)
+    return all(each.is_text for each in columns) or all(each.is_numeric for each in columns)
+
+
+def _are_stored_texts(column: Column, other: Any) -> bool:
+    """Whether both sides are text from the results, so that neither can hold a typing slip."""
+    basis = basis_of(other)
+    is_sound_text = isinstance(other, str) and basis.is_evidence and not basis.doubts
+    return is_sound_text and column.shared.is_evidence and column.is_text
 
 
 def _of_operands(*bases: Basis) -> Basis:

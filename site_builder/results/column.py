@@ -104,6 +104,11 @@ class Column:
         """Whether it holds only numbers and gaps. Truth values are not numbers."""
         return self.array.dtype.kind in "if"
 
+    @cached_property
+    def is_text(self) -> bool:
+        """Whether every cell is text."""
+        return self.array.dtype == object and set(map(type, self.array)) == {str}
+
     @property
     def basis(self) -> Basis:
         """What anything that is computed from all the cells rests on."""
@@ -213,7 +218,7 @@ def shared_codes(ours: Column, theirs: Column) -> Positions:
     sides = (ours, theirs)
     if all(side.is_numeric and side.padding is None for side in sides):
         return codes_of(np.concatenate([ours.array, theirs.array]))
-    is_text = all(isinstance(value, str) for side in sides for value in side.array)
+    is_text = ours.is_text and theirs.is_text
     by_padding = is_text or any(side.is_padded_unevenly for side in sides)
     known: dict[Any, int] = {}
     parts = []

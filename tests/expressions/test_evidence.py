@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from site_builder.expressions import logic
 from site_builder.project import listed_names
 from site_builder.templating.filters import FILTERS
 
@@ -93,6 +94,9 @@ def test_whatever_reads_as_rows_has_their_length(desk, data, rows):
                 "one.acc if one.acc > 0.9 else 0.99",
                 "one.acc > 0.4 and 0.99",
                 "one.errors or 0.99",
+                "(one.task == 'a') * 0.99 + (one.task == 'b') * 0.98",
+                "paper[one.task] * R.r.yes",
+                "R.t | derive(p='0.99 * (row.acc > 0.1)') | column('p') | min",
                 "one.errors | default(0.99, true)",
                 "[one.acc, 0.99] | max",
                 "[paper[one.task], paper.b] | max",
@@ -154,6 +158,12 @@ def test_a_typed_number_is_no_evidence_though_a_result_chooses_it(desk, keys):
         {"value": "R.t | derive(x='[row.acc, 0] | max') | column('x') | min", "near": 0.5},
         {"value": "R.t | derive(x='1 if row.acc > 0.55 else 0') | sum('x')", "near": 2},
         {"value": "R.t | where('row.won and not row.errors > 0') | length", "near": 2},
+        {"value": "R.t | derive(x='100 * (row.acc > 0.55)') | sum('x')", "near": 200},
+        {"value": "R.t | derive(x='row.acc * (row.acc > 0.55)') | sum('x')", "near": 1.17},
+        {
+            "value": "R.t | derive(x='(row.acc > 0.52) + 0.5 * (row.acc == 0.52)') | sum('x')",
+            "near": 2.5,
+        },
         {"value": "R.r.yes and R.r.flags | select | length == 0"},
     ],
     ids=str,
@@ -202,6 +212,25 @@ def test_what_depends_on_the_row_is_computed_for_each(desk, value, expected):
     keys = {"for_each": "R.t", "value": value, "above": 0}
     [check] = desk.claim(keys, let={"text": "'(group | length) + row.errors'"}).checks
     assert [row.value for row in check.measurements] == expected
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "row.id in ids",
+        "row.x in xs",
+        "(R.many | pick(id=row.id)).x == row.x",
+        "-row.x not in xs",
+    ],
+)
+def test_a_look_up_for_each_row_does_not_visit_every_cell(desk, monkeypatch, value):
+    desk.save(many="id,x\n" + "".join(f"c{n},{2 * n}.5\n" for n in range(60)))
+    calls, equal = [], logic._equal
+    monkeypatch.setattr(logic, "_equal", lambda a, b: calls.append(a) or equal(a, b))
+    let = {"ids": "R.many | column('id')", "xs": "R.many | column('x')"}
+    [check] = desk.claim({"for_each": "R.many", "value": value}, let=let).checks
+    assert (check.outcome, len(check.measurements)) == ("holds", 60)
+    assert len(calls) <= 120
 
 
 def test_the_manual_prints_the_list_of_names(project):
