@@ -13,7 +13,7 @@ from site_builder.errors import suggest
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
 from site_builder.results.column import Column, firsts
-from site_builder.results.padding import is_padded_alike
+from site_builder.results.padding import is_padded_alike, padding_of
 from site_builder.results.values import (
     basis_of,
     describe,
@@ -26,6 +26,7 @@ from site_builder.results.values import (
 
 _MOST_CATEGORIES = 20_000
 _MOST_COMPARED = 2000  # distinct values, when looking for the nearest
+_AS_NUMBERS = 'If they are one number, drop the spelling first, as in derive(x="row.x | float")'
 
 
 def unknown_category(
@@ -49,12 +50,15 @@ def unknown_category(
 
 def ambiguous_number(column: Column | None, name: object, wanted: float) -> Basis:
     """A doubt if the number `wanted` is two labels of the column `name`, such as 1.1 and 1.10."""
-    column = column if column is None else column.whole or column
-    if column is None or len(labels := column.once(_labels_by_number).get(wanted, [])) < 2:
+    if column is None:
+        return NOTHING
+    column = column.whole or column
+    labels = column.once(_labels_by_number).get(wanted) or column.once(_texts_by_number).get(wanted)
+    if not labels:
         return NOTHING
     both = " and ".join(labels[:2])
     why = f"{name or 'the value'} has both {both}. Choose one with text, as in {labels[0]!r}"
-    return doubt(Cause.ROWS, why)
+    return doubt(Cause.ROWS, f"{why}. {_AS_NUMBERS}")
 
 
 def merged_labels(column: Column) -> Basis:
@@ -62,7 +66,7 @@ def merged_labels(column: Column) -> Basis:
     if not (labels := next(iter(_labels_by_number(column).values()), None)):
         return NOTHING
     why = f"{labels[0]} and {labels[1]} count as one value here. Group them with `summarise`"
-    return doubt(Cause.ROWS, why)
+    return doubt(Cause.ROWS, f"{why}. {_AS_NUMBERS}")
 
 
 def other_spelling(stored: str, typed: str) -> Basis:
@@ -101,7 +105,7 @@ def split_categories(column: Column) -> Basis:
     """A notice if a column spells one name in two ways, such as "GB" and "gb"."""
     if labels := next(iter(column.once(_labels_by_number).values()), None):
         message = f"{labels[1]} is spelt otherwise than {labels[0]}, and counts as another label."
-        return Basis.of(Advice(Concern.UNKNOWN_CATEGORY, message))
+        return Basis.of(Advice(Concern.UNKNOWN_CATEGORY, f"{message} {_AS_NUMBERS}."))
     if column.array.dtype != object or len(heads := firsts(column.codes)) > _MOST_CATEGORIES:
         return NOTHING
     seen: dict[str, int] = {}
@@ -127,6 +131,17 @@ def _labels_by_number(column: Column) -> dict[float, list[str]]:
         if isinstance(value, float) and counts[value] > 1:
             labels[value].append(str(column[position]))
     return labels
+
+
+def _texts_by_number(column: Column) -> dict[float, list[str]]:
+    """As `_labels_by_number`, for text that spells a number, as the keys of an object do."""
+    if column.array.dtype != object:
+        return {}
+    labels: dict[float, dict[int, str]] = defaultdict(dict)
+    for text in column.array[firsts(column.codes)]:
+        if isinstance(text, str) and (number := numeral(text)) is not None:
+            labels[number].setdefault(padding_of(text), text)
+    return {number: list(texts.values()) for number, texts in labels.items() if len(texts) > 1}
 
 
 def _is_numeric_label(text: str, column: Column) -> bool:

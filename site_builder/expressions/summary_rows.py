@@ -68,18 +68,29 @@ def _by_labels(store: Store) -> Iterator[SuspectRow]:
 
 
 def _words_among_numbered(column: Column) -> list[str]:
-    """The labels without a digit, if most are whole numbers or differ only in their numbers."""
+    """The words among labels that are whole numbers, or that differ only in their numbers.
+
+    They must be fewer than those labels, unless one of them is on the list of summaries.
+    """
     heads = np.array(firsts(column.codes))
     labels = column.array[heads[column.states[heads] == CellState.SOUND]].tolist()
-    words = [label for label in labels if _is_word(label)]
-    if not words or len(labels) - len(words) < max(_FEWEST_NUMBERED, len(words) + 1):
+    # Beside bare numbers any text is a word, as "25%" and "mean (n=5)" are.
+    has_numbers = sum(_series_of(label) == "0" for label in labels) >= _FEWEST_NUMBERED
+    words, series = [], []
+    for label in labels:
+        if _is_word(label, among_numbers=has_numbers):
+            words.append(label)
+        else:
+            series.append(_series_of(label))
+    if len(series) < _FEWEST_NUMBERED or len(set(series)) > 1 or None in series:
         return []
-    series = {_series_of(label) for label in labels if not _is_word(label)}
-    return words if len(series) == 1 and None not in series else []
+    return words if len(words) < len(series) or any(map(is_summary_label, words)) else []
 
 
-def _is_word(label: Any) -> bool:
-    return isinstance(label, str) and not _DIGIT.search(label)
+def _is_word(label: Any, *, among_numbers: bool) -> bool:
+    if not isinstance(label, str):
+        return False
+    return _series_of(label) != "0" if among_numbers else not _DIGIT.search(label)
 
 
 def _series_of(label: Any) -> str | None:

@@ -49,12 +49,17 @@ def read_arrow(path: Path, name: str) -> Sheet:
         _limit(name, dataset.count_rows() * len(dataset.schema), MAX_CELLS)
         table = _with_range_index(dataset.to_table())
     # pandas saves an index without a name as a column like __index_level_0__.
-    names = ["index" if n == "__index_level_0__" else n for n in table.column_names]
+    names = [_index_name(table) if n == "__index_level_0__" else n for n in table.column_names]
     if len(set(names)) < len(names):
         raise InputError(
             name, f"two columns are named {max(names, key=names.count)!r}. Rename one."
         )
     return Sheet(table.num_rows, dict(zip(names, map(_arrow_column, table.columns), strict=True)))
+
+
+def _index_name(table: Any) -> str:
+    """The name for an unnamed index, as pandas' `reset_index` gives it."""
+    return "level_0" if "index" in table.column_names else "index"
 
 
 def _with_range_index(table: Any) -> Any:
@@ -65,7 +70,7 @@ def _with_range_index(table: Any) -> Any:
     for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index.get("kind") == "range":
             keys = range(index["start"], index["stop"], index["step"])
-            name = "index" if index["name"] is None else str(index["name"])
+            name = _index_name(table) if index["name"] is None else str(index["name"])
             is_default = index["name"] is None and keys == range(len(keys))
             # Another program may have dropped rows, and kept the metadata.
             if not is_default and len(keys) == table.num_rows and name not in table.column_names:

@@ -2,15 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
-from site_builder.errors import InputError, place
-from site_builder.project.remarks import Concern
-from site_builder.results.basis import Advice, Cause, doubt
+from site_builder.errors import InputError
 from site_builder.results.csv_grid import GROUPED, Grid, where
 from site_builder.results.csv_layout import QUOTED, WORDS, cell_value, find_layout
-from site_builder.results.sheet import SHORT_ROW, Coded, Sheet
+from site_builder.results.sheet import Coded, Sheet
 
 _DECIMAL_COMMA = re.compile(r"[+−-]?\d+,\d+([eE][+-]?\d+)?")
 # pandas drops a cell's quotes. So a quoted word such as "null" gets a mark before it is parsed.
@@ -24,6 +21,7 @@ def parse_csv(text: str, name: str) -> Sheet:
 
     Raises `InputError` where a reading would be a guess, as with the comma of "1,234".
     """
+    text = text.replace("\n\ufeff", "\n")  # Files that were joined have a BOM each.
     if (layout := find_layout(text, name)) is None:
         return Sheet(0, {})
     grid = Grid(_QUOTED_WORD.sub(rf'"{QUOTED}\1"', text), name, layout)
@@ -35,8 +33,8 @@ def parse_csv(text: str, name: str) -> Sheet:
             _refuse_grouping_points(grid, cells)
         spellings = [text.replace(",", ".") if title in commas else text for text in cells.values]
         columns[title] = Coded(_values(spellings), cells.codes, spellings)
-    sheet = Sheet(len(grid.lines), columns, grid.lines, grid.basis, grid.if_counted)
-    return _with_short_rows(sheet, grid)
+    short_rows = short if (short := grid.short_rows()).any() else None
+    return Sheet(len(grid.lines), columns, grid.lines, grid.basis, grid.if_counted, short_rows)
 
 
 def _values(texts: Sequence[str]) -> list[Any]:
@@ -52,18 +50,6 @@ def _values(texts: Sequence[str]) -> list[Any]:
         return values
     cells = zip(texts, bare, values, strict=True)
     return [word if text.startswith(QUOTED) else value for text, word, value in cells]
-
-
-def _with_short_rows(sheet: Sheet, grid: Grid) -> Sheet:
-    if not (short := grid.short_rows()).any():
-        return sheet
-    first = place(grid.name, int(grid.lines[short.argmax()]))
-    return replace(
-        sheet,
-        short_rows=short,
-        basis=sheet.basis.plus(Advice(Concern.DOUBTFUL_ROWS, f"this row {SHORT_ROW}.", first)),
-        if_counted=sheet.if_counted | doubt(Cause.ROWS, f"the row at {first} {SHORT_ROW}"),
-    )
 
 
 def _names(grid: Grid) -> dict[str, int]:

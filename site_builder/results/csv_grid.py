@@ -218,7 +218,8 @@ class Grid:
     def _too_wide(self, line: int) -> InputError:
         message = f"has more cells than the {len(self.header)} of the header."
         fix = f"Quote cells that hold {self.layout.separator!r}."
-        return InputError(self.name, f"{message} {fix}", line=line)
+        other = "If it is a second header, put its rows in a file of their own."
+        return InputError(self.name, f"{message} {fix} {other}", line=line)
 
     def _advise(self, line: int, message: str) -> None:
         self.basis |= Basis.of(Advice(Concern.DOUBTFUL_ROWS, message, place(self.name, line)))

@@ -117,10 +117,16 @@ def _header_position(lines: list[Line]) -> int:
         is_apart = max(widths) == 1 and follows_a_gap and not any(has_values[:at])
         is_below_titles = is_apart or max(widths[:at]) < widths[at]
         if heads_a_table and is_below_titles and _filled(rows[at + 1]) <= widths[at]:
-            return at
+            # A narrower table above it that shares a name is an earlier run's, and no title.
+            tops = (top for top in range(at) if widths[top] > 1 and not has_values[top])
+            return next((top for top in tops if _share_a_name(rows[top], rows[at])), at)
     first = next((at for at, width in enumerate(widths) if width > 1), 0)
     is_data = all(numeral(cell) is not None for cell in rows[first])
     return 0 if is_data else first
+
+
+def _share_a_name(ours: list[str], theirs: list[str]) -> bool:
+    return not set(filter(None, ours)).isdisjoint(theirs)
 
 
 def _filled(cells: list[str]) -> int:

@@ -1,12 +1,12 @@
 """Reading any shape of result as a table."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from site_builder.results.basis import Basis
+from site_builder.results.basis import Advice, Basis
 from site_builder.results.column import Column
 from site_builder.results.folder import Folder
 from site_builder.results.suspect_rows import SuspectRow
@@ -21,20 +21,23 @@ from site_builder.results.values import (
 )
 
 
-def as_table(data: Any, asked: Collection[Name] = ()) -> Table:
+def as_table(
+    data: Any, asked: Collection[Name] = (), read: Callable[[Any], Any] = lambda value: value
+) -> Table:
     """Any shape of result as a table: a list's own items, or the rows of an object.
 
     Parallel arrays give a row per position. Any other object gives a row per entry, with the
     entry's name under `key`, beside its fields or its `value`. A folder of tables gives all their
     rows, each with its file's `key`, unless the fields `asked` for are the files themselves.
+    The list, or each entry, passes through `read` first.
     """
     if isinstance(data, Null):
         return Table.of([], data.basis)
     if not isinstance(data, Mapping):
         if isinstance(data, Iterable) and not isinstance(data, str):
-            return listed(data)
+            return listed(read(data))
         raise TypeError(f"expected a list or an object, not {describe(data)}")
-    entries = {key: data[key] for key in data}
+    entries = {key: read(data[key]) for key in data}
     arrays = {str(key): listed(value) for key, value in entries.items() if is_list(value)}
     if not arrays or any(map(_is_row, entries.values())):
         return _keyed((_entry(key, value) for key, value in entries.items()), data)
@@ -52,12 +55,13 @@ def as_values(data: Any, name: Name = None) -> Table:
     return as_table(data, [name]).cells(name)
 
 
-def as_rows(data: Any, including: Any = ()) -> Table:
+def as_rows(data: Any, including: Any = (), *, ragged: bool = False) -> Table:
     """Any shape as a list of objects. Inner lists are keyed by position, bare items by `value`.
 
     `including` gives the labels of rows that are observations, though they raised a doubt.
+    `ragged` says that the short rows of a CSV file, or of a folder's, lack only their last cells.
     """
-    table = as_table(data)
+    table = as_table(data, read=_as_ragged) if ragged else as_table(data)
     if not (isinstance(table.store, Columnar) or all(isinstance(row, Mapping) for row in table)):
         table = Table.of(map(as_row, table), table.basis)
     labels = list(including) if is_list(including) else [including]
@@ -72,6 +76,13 @@ def as_row(item: Any) -> Mapping[Any, Any]:
         return item
     fields = {str(i): cell for i, cell in enumerate(item)} if is_list(item) else {"value": item}
     return Object(fields, fields.__getitem__)
+
+
+def _as_ragged(value: Any) -> Any:
+    """A CSV file's rows, with the cells of short ones read from the left."""
+    if isinstance(value, Table) and (ragged := value.store.as_ragged) is not None:
+        return value.having(store=ragged.store, basis=ragged.basis | value.basis.without(Advice))
+    return value
 
 
 def _keyed(rows: Iterable[Object], data: object) -> Table:

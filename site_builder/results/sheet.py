@@ -11,11 +11,6 @@ from site_builder.results.basis import NOTHING, Basis
 from site_builder.results.column import Mask, Positions, codes_of, firsts
 from site_builder.results.padding import Padding, fixed_padding, paddings_of
 
-SHORT_ROW = (
-    "has fewer cells than the header, so they cannot be matched to its columns. "
-    "Add a separator for each empty cell"
-)
-
 
 @dataclass(frozen=True)
 class Coded:

@@ -3,13 +3,16 @@
 import math
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from site_builder.errors import place
+from site_builder.project.remarks import Concern
 from site_builder.results.basis import (
+    Advice,
     Basis,
     Cause,
     Cell,
@@ -19,18 +22,23 @@ from site_builder.results.basis import (
     reading,
 )
 from site_builder.results.column import ABSENT, CellState, Column, states_of, typed_array
-from site_builder.results.sheet import SHORT_ROW, Coded, Sheet
+from site_builder.results.sheet import Coded, Sheet
 from site_builder.results.table import Columnar, Name, Store, Table, field
 from site_builder.results.values import Float, Int, Null, Object, Text, Traced, Truth, plain, spelt
 
 _LONGEST_NAME = 80
+_SHORT_ROW = (
+    "has fewer cells than the header. If only its last cells were left off, read the file with "
+    "rows(ragged=true). Otherwise add a separator for each empty cell"
+)
 
 
 def traced_file(data: Any, source: Source) -> Any:
     """A file's plain data as a traced value, each part of which knows where it is stored."""
     basis = reading(source)
     if isinstance(data, Sheet):
-        value = _sheet(data, source, basis | data.basis)
+        read = _sheet if data.short_rows is None else _sheet_with_short_rows
+        value = read(data, source, basis | data.basis)
     else:
         value = _traced(data, source, basis)
     if isinstance(value, Table) and not value:
@@ -108,7 +116,7 @@ def _sheet(sheet: Sheet, source: Source, basis: Basis) -> Table:
     def cell(name: str, position: int) -> Any:
         cells, origin = sheet.columns[name], row_source(position).child(name)
         if sheet.short_rows is not None and sheet.short_rows[position]:
-            why = f"the row at {place(origin.file, origin.line)} {SHORT_ROW}"
+            why = f"the row at {place(origin.file, origin.line)} {_SHORT_ROW}"
             return Null("nan").having(basis=basis | doubt(Cause.ROWS, why), origin=origin)
         if isinstance(value := cells[position], float) and math.isfinite(value):
             value = spelt(value, cells.spelling(position))
@@ -126,6 +134,18 @@ def _sheet(sheet: Sheet, source: Source, basis: Basis) -> Table:
     store = Columnar(sheet.size, columns, source=row_source, any_case=sheet.lines is not None)
     store.if_counted = sheet.if_counted
     return Table(store, basis, source)
+
+
+def _sheet_with_short_rows(sheet: Sheet, source: Source, basis: Basis) -> Table:
+    """The rows with a notice and doubts, which `rows(ragged=true)` reads again without."""
+    assert sheet.lines is not None
+    assert sheet.short_rows is not None
+    first = place(source.file, int(sheet.lines[sheet.short_rows.argmax()]))
+    advice = Advice(Concern.DOUBTFUL_ROWS, f"this row {_SHORT_ROW}.", first)
+    table = _sheet(sheet, source, basis.plus(advice))
+    table.store.if_counted |= doubt(Cause.ROWS, f"the row at {first} {_SHORT_ROW}")
+    table.store.as_ragged = _sheet(replace(sheet, short_rows=None), source, basis)
+    return table
 
 
 def _column(cells: Coded, cell: Callable[[int], Any], basis: Basis) -> Column:

@@ -36,6 +36,7 @@ class Store:
     """
 
     if_counted = NOTHING  # a doubt about the number of rows, and about nothing else
+    as_ragged: "Table | None" = None  # a CSV file's rows, if short ones only lack their last cells
     any_case = False  # whether a column's name matches in any letter case, as in a CSV file
 
     def __init__(self, size: int, item: Callable[[int], Any]) -> None:

@@ -1,5 +1,8 @@
 """A cell keeps its spelling, and rounding prints no limit that was not reached."""
 
+import html
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -106,7 +109,17 @@ def test_merge_tells_versions_apart_and_passes_over_aligning_zeros(desk):
 def test_a_number_that_is_two_labels_selects_neither(desk):
     check = desk.check(value="R.t | where(version=1.1) | length", at_least=1)
     assert "has both 1.1 and 1.10" in check.measurements[0].doubt
+    check = desk.check(value="R.quoted | where(version=1.1) | length", at_least=1)
+    assert "has both 1.10 and 1.1" in check.measurements[0].doubt
     assert desk.check(value="R.fixed | where(q=0.1) | length", near=1).outcome == "holds"
+
+
+def test_the_line_in_the_message_makes_two_spellings_one_number(desk):
+    desk.save(writers="x,n\n0.1,1\n0.10,1\n0.2,1\n")
+    why = desk.check(value="R.writers | where(x=0.1) | length", near=2).measurements[0].doubt
+    rows = "R.writers | " + re.search(r"derive\(.*\)", why)[0]
+    for then in ("where(x=0.1)", "summarise(by='x', n='group | length')", "unique(attribute='x')"):
+        assert desk.check(value=f"{rows} | {then} | length", near=2).outcome == "holds"
 
 
 def test_a_large_file_keeps_the_spelling_that_a_small_one_does(desk):
@@ -152,3 +165,26 @@ def test_no_format_prints_a_limit_that_was_not_reached(limit, gap, name):
 )
 def test_only_the_digits_needed_are_added(number, name, text):
     assert numbers.style_named(name)(number) == text
+
+
+JINJA_ROUNDING = {
+    "acc | round(1)": "99.996",
+    "results.r.p | round(2, 'floor')": "0.99",
+    "(acc / 3) | round(1)": "33.3",
+    "acc | round | int": "100",
+    "'%.1f%% of %d, %5.2f' | format(acc, 3, acc / 2)": "99.996% of 3, 50.00",
+    "'%(p).2f' | format(p=results.r.p)": "0.99996",
+    "'%.3f' % (100 - acc - 0.0039)": "0.0001",
+    "'%s %.0f' % ('a', acc)": "a 99.996",
+    "'{:.1%} {x:.1f} {}'.format(results.r.p, acc, x=acc / 2)": "99.996% 50.0 99.996",
+    "(acc % 7) | round(1)": "2",
+}
+
+
+def test_jinjas_own_rounding_prints_no_limit_that_was_not_reached(book):
+    book.write("outputs/r.json", {"acc": 99.996, "p": 0.99996})
+    lines = "".join(f"START {{{{ {expression} }}}} END\n\n" for expression in JINJA_ROUNDING)
+    book.write("templates/claims/claim-1.md.j2", f"---\nlet: {{acc: results.r.acc}}\n---\n{lines}")
+    book.build()
+    page = re.sub("<[^>]*>", "", book.read("site/claims/claim-1/index.html"))
+    assert re.findall("START (.*?) END", html.unescape(page)) == list(JINJA_ROUNDING.values())

@@ -27,6 +27,8 @@ def counts(desk, rows, then=""):
         (FOUR + "Átlag,0.1", [4, 5]),
         ("Moyenne d'essai,0.76\n" + FOUR, [4, 5]),
         ("2,0.7\n4,0.8\n8,0.9\nNone,0.8", [3, 4]),
+        ("1,0.7\n2,0.8\n3,0.9\nmean (n=3),0.8", [3, 4]),
+        ("1,0.7\n2,0.8\n3,0.9\nmean,0.8\nstd,0.1\nmin,0.7\n50%,0.8\nmax,0.9", [3, 8]),
         (METHODS + "mean,0.1", [3, 4]),
         (METHODS + "macro avg,0.7\nSTD,0.1", [3, 5]),
     ],
@@ -99,6 +101,31 @@ def test_a_short_row_gives_no_value(desk):
     assert desk.check(value="R.t[1].acc", near=0.92).outcome == "holds"
 
 
+def test_the_line_in_the_message_reads_a_ragged_log(desk):
+    log = "epoch,loss,val\n1,0.9\n2,0.8,0.7\n3,0.6\n"
+    desk.save(log=log, **{"logs/a1": log, "logs/a2": log})
+    why = desk.check(value="R.log | column('loss') | min", above=0).measurements[0].doubt
+    line = re.search(r"rows\(.*?\)", why)[0]
+    for rows, size in (("R.log", 3), ("R.logs", 6)):
+        assert desk.check(value=f"{rows} | {line} | length", near=size).outcome == "holds"
+        lowest = f"{rows} | {line} | column('%s') | min"
+        assert desk.check(value=lowest % "loss", near=0.6).outcome == "holds"
+        assert "is missing" in desk.check(value=lowest % "val", above=0).measurements[0].doubt
+        assert "fewer cells" not in desk.book.claimbook("check", code=None).output
+
+
+def test_an_earlier_narrower_table_is_not_skipped_as_a_title(desk):
+    desk.book.write("outputs/t.csv", "Runs\nm,auc\na,0.8\nb,0.7\nm,auc,f1\nc,0.6,0.5\n")
+    said = desk.book.claimbook("eval", "results.t", code=2).output
+    assert "outputs/t.csv:5" in said
+    assert "second header" in said
+
+
+def test_files_that_were_joined_with_their_boms(desk):
+    desk.book.write("outputs/t.csv", "\ufeffm,auc\r\na,0.8\r\n\ufeffauc,m\r\n0.6,b\r\n".encode())
+    assert desk("R.t") == [{"m": "a", "auc": 0.8}, {"m": "b", "auc": 0.6}]
+
+
 @pytest.mark.parametrize(
     ("keys", "outcome"),
     [
@@ -118,3 +145,11 @@ def test_a_trend_needs_an_order_that_numbers_give(desk, keys, outcome):
 def test_what_a_sorted_list_holds_is_not_in_doubt(desk):
     desk.save(t=f"method,acc\n{METHODS}")
     assert desk.check(value="'EM' in R.t | column('method') | sort").outcome == "holds"
+
+
+def test_an_unnamed_index_beside_a_column_named_index(desk):
+    (desk.book.root / "outputs").mkdir()
+    frame = pd.DataFrame({"index": [7, 8, 9]})
+    frame.iloc[[2, 0, 1]].to_parquet(desk.book.root / "outputs/shuffled.parquet")
+    frame.iloc[1:].to_parquet(desk.book.root / "outputs/cut.parquet")
+    assert desk("[R.shuffled[0], R.cut[0]]") == [{"level_0": n, "index": 7 + n} for n in (2, 1)]
