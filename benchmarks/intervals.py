@@ -88,11 +88,13 @@ def clustered_line(rng: np.random.Generator, n: int, *, slope: float = 1) -> Col
     }
 
 
-def grid(rng: np.random.Generator, n: int, *, by_seed: float, by_dataset: float) -> Columns:
-    """n seeds by 20 data sets, with effects of these spreads beside noise of 1."""
-    seeds, datasets = np.divmod(np.arange(20 * n), 20)
-    luck = rng.normal(0, by_seed, n)[seeds] + rng.normal(0, by_dataset, 20)[datasets]
-    return {"seed": seeds, "dataset": datasets, "y": luck + rng.normal(size=20 * n)}
+def grid(
+    rng: np.random.Generator, n: int, *, by_seed: float, by_dataset: float, count: int = 20
+) -> Columns:
+    """n seeds by `count` data sets, with effects of these spreads beside noise of 1."""
+    seeds, datasets = np.divmod(np.arange(count * n), count)
+    luck = rng.normal(0, by_seed, n)[seeds] + rng.normal(0, by_dataset, count)[datasets]
+    return {"seed": seeds, "dataset": datasets, "y": luck + rng.normal(size=count * n)}
 
 
 def suite(rng: np.random.Generator, n: int) -> Columns:
@@ -106,9 +108,9 @@ def line(rng: np.random.Generator, n: int, *, noise: Callable[[Any], Any]) -> Co
     return {"x": x, "y": rng.normal(x, noise(x))}
 
 
-def doubling(rng: np.random.Generator, n: int) -> Columns:
+def doubling(rng: np.random.Generator, n: int, *, noise: Callable[[Any], Any]) -> Columns:
     x = 2.0 ** (np.arange(n) % 6)
-    return {"x": x, "y": rng.normal(x, 0.2 * x)}
+    return {"x": x, "y": rng.normal(x, noise(x))}
 
 
 def correlated(rng: np.random.Generator, n: int) -> Columns:
@@ -173,6 +175,10 @@ def classical_clusters(columns: Columns) -> estimates.Estimate:
     return estimates.clustered_mean(columns["y"], columns["patient"])
 
 
+def classical_slope(columns: Columns) -> estimates.Estimate:
+    return estimates.slope(columns["x"], columns["y"])
+
+
 def classical_correlation(columns: Columns, *, ranked: bool = False) -> estimates.Estimate:
     return estimates.correlation(columns["x"], columns["y"], ranked=ranked)
 
@@ -204,6 +210,14 @@ SIMULATIONS = {
         0, partial(grid, by_seed=1, by_dataset=1), partial(mean, cluster=["seed", "dataset"])
     ),
     "`mean`, 3 `strata` of n rows": Simulation(0, suite, partial(mean, strata="dataset")),
+    "`mean`, n seeds that differ, 20 `strata`": Simulation(
+        0, partial(grid, by_seed=1, by_dataset=0), partial(mean, strata="dataset")
+    ),
+    "`mean`, of 5 data sets' means over n seeds that differ": Simulation(
+        0,
+        partial(grid, by_seed=1, by_dataset=0, count=5),
+        lambda rows: mean(mean(rows, per="dataset")),
+    ),
     "`mean`, n × 10 cross-validation": Simulation(0, folds, mean),
     "`mean`, n estimates on one test set": Simulation(0, one_test_set, mean),
     "`max`, n equal estimates": Simulation(
@@ -260,16 +274,16 @@ SIMULATIONS = {
     "`correlation`, n seeds with slopes of their own": Simulation(
         0, partial(clustered_line, slope=0), correlation
     ),
-    "`slope`, even noise": Simulation(
-        1,
-        partial(line, noise=np.ones_like),
-        slope,
-        lambda columns: estimates.slope(columns["x"], columns["y"]),
-    ),
+    "`slope`, even noise": Simulation(1, partial(line, noise=np.ones_like), slope, classical_slope),
     "`slope`, noise that grows twentyfold": Simulation(
         1, partial(line, noise=lambda x: np.exp(3 * x)), slope
     ),
-    "`slope`, doubling x, noise in proportion": Simulation(1, doubling, slope),
+    "`slope`, doubling x, even noise": Simulation(
+        1, partial(doubling, noise=np.ones_like), slope, classical_slope
+    ),
+    "`slope`, doubling x, noise in proportion": Simulation(
+        1, partial(doubling, noise=lambda x: 0.2 * x), slope
+    ),
     "`slope`, n seeds with slopes of their own": Simulation(1, clustered_line, slope),
 }
 

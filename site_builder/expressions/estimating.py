@@ -328,8 +328,8 @@ def _two_columns(data: Any, x: Any, y: Name, on: Any, per: Any) -> tuple[Table, 
 
 def _paired(first: Table, second: Table, on: Any, per: Any = None) -> tuple[Table, Table]:
     """The two lists in pairs. A key need only tell apart the rows within a group of `per`."""
-    if on is None:
-        return paired(first, second)
+    if on is None or (is_list(on) and not on):
+        return paired(first, second, on)
     groups = [] if per is None else column_names(per, "per")
     shared = [name for name in groups if second.rows.has(name)]
     return paired(first, second, list(dict.fromkeys([*shared, *column_names(on, "on")])))

@@ -185,7 +185,7 @@ def _floor(observed: Observations) -> Callable[[float, Codes | None], Fitted] | 
     if not observed.has_estimates:
         return None
     return lambda centre, strata: means.shared_error(
-        centre, observed.numbers, observed.standard_errors(), strata=strata
+        centre, observed.numbers, *observed.standard_errors(), strata=strata
     )
 
 

@@ -1,7 +1,7 @@
 """Deciding which units are independent, and making the estimate that follows from that.
 
-An author states it with `cluster` or `strata`. Otherwise the interval is the widest over the rows
-themselves and each grouping of them.
+An author states it with `cluster`. Otherwise the interval is the widest over the rows themselves,
+each grouping of them, and the groupings crossed.
 """
 
 import math
@@ -12,15 +12,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from site_builder.expressions.inference import dependence
+from site_builder.expressions.groupings import (
+    LabelColumn,
+    crossing,
+    is_grouping,
+    is_nested,
+    label_columns,
+)
+from site_builder.expressions.inference.dependence import Scatter, cross_validated
 from site_builder.expressions.inference.fit import Codes, Ends, Fitted, Numbers, crossed, hull
 from site_builder.expressions.intervals import IndependentUnits, Level, TracedEstimate
-from site_builder.expressions.labels import (
-    FEWEST_LABELS,
-    LabelledRows,
-    labelled_rows,
-    listed_words,
-)
 from site_builder.expressions.noise import settled
 from site_builder.expressions.pairing import column_names
 from site_builder.expressions.widening import Grouping, Pick, noted, noting
@@ -28,7 +29,6 @@ from site_builder.results.basis import Basis, Cause, doubt
 from site_builder.results.column import Column, joint_codes
 from site_builder.results.table import Name, Table
 
-_CHANCE = 0.01  # A column groups the rows if its labels differ by more than chance at this level.
 _NO_WIDTH = 1e-13  # as a share of the observations' size
 
 
@@ -84,15 +84,16 @@ def estimated(estimator: Estimator, cluster: Any, strata: Any = None) -> TracedE
         stated = [_Candidate(fitted, IndependentUnits(fitted.size, estimator.noun))]
     else:
         columns = _columns(estimator, cluster, "cluster")
-        fitted = _clustered(estimator, [column.codes for column in columns], suite)
+        ways = [column.codes for column in columns]
+        fitted = _crossed(estimator, ways, [_fit(estimator, way, suite) for way in ways], suite)
         stated = [_Candidate(fitted, IndependentUnits(fitted.size, "clusters"))]
         basis |= _basis_of(columns)
     found: list[_Candidate] = []
     if not math.isnan(fitted.at()[0]):
         if estimator.floor and cluster is not None:
             stated.append(_Candidate(estimator.floor(fitted.value, suite), IndependentUnits(0)))
-        if cluster is Unstated.CLUSTER and strata is None:
-            found = list(_groupings(estimator, fitted))
+        if cluster is Unstated.CLUSTER:
+            found = _groupings(estimator, fitted, suite)
     return _traced(estimator, stated, found, basis, has_strata=strata is not None)
 
 
@@ -102,8 +103,10 @@ def _fit(estimator: Estimator, clusters: Codes | None, strata: Codes | None = No
     return estimator.fit(clusters=clusters, strata=strata)
 
 
-def _clustered(estimator: Estimator, ways: list[Codes], strata: Codes | None) -> Fitted:
-    fits = [_fit(estimator, codes, strata) for codes in ways]
+def _crossed(
+    estimator: Estimator, ways: list[Codes], fits: list[Fitted], strata: Codes | None
+) -> Fitted:
+    """The estimate for clusters in all these ways, given its fit for each."""
     return fits[0] if len(fits) == 1 else crossed(fits, _fit(estimator, joint_codes(ways), strata))
 
 
@@ -119,43 +122,64 @@ def _basis_of(columns: list[Column]) -> Basis:
     return Basis.joint(column.basis for column in columns).as_choice
 
 
-def _groupings(estimator: Estimator, by_rows: Fitted) -> Iterator[_Candidate]:
-    """An interval for each grouping of the rows, and one for cross-validation."""
-    listed: list[LabelledRows] = []
-    for column in (c for side in estimator.rows for c in labelled_rows(side, estimator.reads)):
-        if listed_words(column.name):
-            if any(c.name == column.name and (c.codes == column.codes).all() for c in listed):
-                continue  # Both sides of a pair have it.
-            listed.append(column)
-        if _is_grouping(estimator, column):
-            fitted = _fit(estimator, column.codes)
-            units = IndependentUnits(fitted.size, f"values of `{column.name}`")
-            yield _Candidate(fitted, units, Grouping(column.name, estimator.takes_strata))
-    for column in listed:
-        is_folds = "fold" in listed_words(column.name) and not column.has_fractions
-        if estimator.takes_folds and is_folds and column.size > 1:
-            fitted = dependence.cross_validated(by_rows, _folds_a_repeat(column, listed))
-            grouping = Grouping(column.name, takes_strata=False, is_folds=True)
-            yield _Candidate(fitted, IndependentUnits(0), grouping)
+def _groupings(estimator: Estimator, by_rows: Fitted, strata: Codes | None) -> list[_Candidate]:
+    """An interval for each grouping of the rows, for all of them crossed, and for folds."""
+    scatter = Scatter(estimator.averaged, estimator.sides, strata)
+    columns = label_columns(estimator.rows, estimator.reads, scatter)
+    offers_strata = estimator.takes_strata and strata is None
+
+    def candidate(fitted: Fitted, first: LabelColumn, *others: LabelColumn) -> _Candidate:
+        names = tuple(column.name for column in (first, *others))
+        noun = f"values of `{first.name}`"
+        if others:
+            noun += f" (and of `{'`, `'.join(names[1:])}` in proportion)"
+        units = IndependentUnits(first.size if others else fitted.size, noun)
+        return _Candidate(fitted, units, Grouping(names, offers_strata))
+
+    groupings = [column for column in columns if is_grouping(column, estimator.sides, strata)]
+    found = [candidate(_fit(estimator, column.codes, strata), column) for column in groupings]
+    if len(found) > 1:
+        ranked = sorted(zip(groupings, found, strict=True), key=lambda pair: -pair[1].width)
+        ways = crossing([column for column, _ in ranked])
+        if len(ways) > 1:
+            fits = [each.fitted for column, each in ranked if any(column is way for way in ways)]
+            fitted = _crossed(estimator, [way.codes for way in ways], fits, strata)
+            found.append(candidate(fitted, *ways))
+    if estimator.takes_folds:
+        found += _cross_validations(columns, by_rows, scatter, strata)
+    return found
 
 
-def _is_grouping(estimator: Estimator, column: LabelledRows) -> bool:
-    groups = column.codes
-    if estimator.sides is not None:  # A seed that each side has once does not repeat.
-        groups = 2 * groups + estimator.sides
-    is_listed = bool(listed_words(column.name))
-    if not is_listed and (
-        column.size < FEWEST_LABELS
-        or dependence.chance_of_differences(estimator.averaged, groups) >= _CHANCE
-    ):
-        return False
-    repeated = column.codes[np.bincount(groups)[groups] > 1]
-    return len(repeated) > 0 and bool(repeated.min() < repeated.max())
+def _cross_validations(
+    columns: list[LabelColumn], by_rows: Fitted, scatter: Scatter, strata: Codes | None
+) -> Iterator[_Candidate]:
+    """An interval for each column of folds.
+
+    Each stratum is taken to have data of its own. Differences between data sets, or whatever else
+    has all the folds under each of its labels, owe nothing to the overlap of the folds.
+    """
+    listed = [column for column in columns if column.words]
+    for folds in listed:
+        is_fixed = folds.size < 2 or (strata is not None and is_nested(strata, folds.codes))
+        if "fold" not in folds.words or folds.has_fractions or is_fixed:
+            continue
+        suites = (c for c in columns if not c.words and _pairs(folds, c) == folds.size * c.size)
+        share = min((scatter.share_within(suite.codes) for suite in suites), default=1)
+        if strata is not None:
+            share /= strata.max() + 1
+        fitted = cross_validated(by_rows, _folds_a_repeat(folds, listed), share)
+        grouping = Grouping((folds.name,), takes_strata=False, is_folds=True)
+        yield _Candidate(fitted, IndependentUnits(0), grouping)
 
 
-def _folds_a_repeat(folds: LabelledRows, others: list[LabelledRows]) -> float:
+def _pairs(first: LabelColumn, second: LabelColumn) -> int:
+    """How many different pairs of labels occur."""
+    return int(joint_codes([first.codes, second.codes]).max()) + 1
+
+
+def _folds_a_repeat(folds: LabelColumn, others: list[LabelColumn]) -> float:
     """The k of k-fold cross-validation, even if the folds are numbered on through its repeats."""
-    counts = ((joint_codes([folds.codes, c.codes]).max() + 1) / c.size for c in others)
+    counts = (_pairs(folds, other) / other.size for other in others)
     return float(min([folds.size, *(count for count in counts if count >= 2)]))
 
 

@@ -1,7 +1,6 @@
 """A list of values as an array for the statistics, with all that it rests on."""
 
 import math
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,13 +66,14 @@ class Observations(NamedTuple):
             )
         return self._replace(numbers=np.log(self.numbers), are_logarithms=True)
 
-    def standard_errors(self) -> Numbers:
-        """A row for each: the standard errors below and above that its own interval implies."""
-        errors = [
-            _errors(cell) if is_estimate(cell) else (0, 0) for cell in self.values.column(None)
-        ]
-        known = np.array(errors, float)
-        return np.where(np.isfinite(known) & (known > 0), known, 0.0)
+    def standard_errors(self) -> tuple[Numbers, float]:
+        """A row for each: the standard errors below and above that its own interval implies.
+
+        It also gives the fewest degrees of freedom that any of those has.
+        """
+        rows = np.array(list(map(_errors, self.values.column(None))), float)
+        errors, degrees = rows[:, :2], float(rows[:, 2].min())
+        return np.where(np.isfinite(errors) & (errors > 0), errors, 0.0), degrees
 
 
 def column_name(values: Table) -> Name:
@@ -85,11 +85,15 @@ def _number(cell: Any) -> Any:
     return as_number(cell["value"] if is_estimate(cell) else cell)
 
 
-def _errors(cell: Mapping[str, Any]) -> tuple[float, float]:
+def _errors(cell: Any) -> tuple[float, float, float]:
+    """A cell's standard errors below and above, and their degrees of freedom."""
+    if not is_estimate(cell):
+        return 0, 0, math.inf
     estimate = as_estimate(cell)
     size = estimate.units.size if estimate.units else 0
-    reach = critical_value(size - 1 if size > 1 else math.inf)
-    return (estimate.value - estimate.low) / reach, (estimate.high - estimate.value) / reach
+    degrees = size - 1 if size > 1 else math.inf
+    below, above = estimate.value - estimate.low, estimate.high - estimate.value
+    return below / critical_value(degrees), above / critical_value(degrees), degrees
 
 
 def _invented(values: Table) -> Basis:

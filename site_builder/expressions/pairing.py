@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from site_builder.expressions.labels import listed_words
 from site_builder.expressions.numerals import numbers_in
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Cause, doubt
@@ -18,6 +19,8 @@ from site_builder.results.column import (
 )
 from site_builder.results.table import Cells, Name, Table, field
 from site_builder.results.values import is_estimate, is_list
+
+_FEWEST_BEYOND_CHANCE = 10  # rows, whose outcomes would hardly be the same numbers on both sides
 
 
 class Keys(NamedTuple):
@@ -86,16 +89,21 @@ def key_text(rows: Table, position: int, names: Sequence[Name]) -> str:
     return ", ".join(f"{name} = {rows.column(name)[position]!r}" for name in names)
 
 
-def paired(first: Table, second: Table, on: Sequence[Name] = ()) -> tuple[Table, Table]:
+def paired(first: Table, second: Table, on: Sequence[Name] | None = None) -> tuple[Table, Table]:
     """Two lists of values, the second in the order of its partners in the first.
 
-    They are paired on the columns `on`, or else in the one way that is possible. If a key is
-    missing or a row has no partner, both come back empty and with a doubt. A repeated key, or a
-    choice of pairings, raises `ValueError`.
+    They are paired on the columns `on`, by position if it is empty, and if it is None in the one
+    way that is possible. If a key is missing or a row has no partner, both come back empty and with
+    a doubt. A repeated key, or a choice of pairings, raises `ValueError`.
     """
     partners, basis = None, first.if_empty | second.if_empty
     if first and second:
-        partners, basis = _pair_on(first.rows, second.rows, on) if on else _pair(first, second)
+        if on is None:
+            partners, basis = _pair(first, second)
+        elif on:
+            partners, basis = _pair_on(first.rows, second.rows, on)
+        else:
+            partners = _by_position(first, second)
     if partners is None:
         return first.take(np.arange(0), basis), second.take(np.arange(0), basis)
     return first, second.take(partners, basis)
@@ -146,6 +154,9 @@ def _pair(first: Table, second: Table) -> tuple[Positions | None, Basis]:
         raise ValueError(f"these rows can be paired in more than one way. Give {choices}")
     # They agree wherever both find a partner. The one that finds fewest shows what is missing.
     names = list(options)[int((partners >= 0).sum(axis=1).argmin())]
+    if len(options) == 1 and _may_be_outcome(ours, names, options[names]):
+        fix = f"Give {_as_argument(names)}, or on=[] for their position"
+        raise ValueError(f"these rows can be paired by position or on `{names[0]}`. {fix}")
     found, basis = _pair_on(ours, theirs, names, options[names])
     if found is not None and (np.diff(found) < 0).any():
         advice = (
@@ -153,6 +164,19 @@ def _pair(first: Table, second: Table) -> tuple[Positions | None, Basis]:
         )
         basis = basis.plus(Advice(Concern.DOUBTFUL_ROWS, advice))
     return found, basis
+
+
+def _may_be_outcome(ours: Table, names: tuple[str, ...], keys: Keys) -> bool:
+    """Whether a key that reorders the rows may be an outcome, such as the best epoch.
+
+    A few numbers can be the same on both sides by chance. Only a listed name tells seeds from them.
+    """
+    partners = keys.partners
+    is_in_place = (partners < 0) | (partners == np.arange(len(partners)))
+    if len(names) > 1 or len(keys.ours) != len(keys.theirs) or is_in_place.all():
+        return False
+    is_few = len(ours) < _FEWEST_BEYOND_CHANCE
+    return is_few and ours.column(names[0]).is_numeric and not listed_words(names[0])
 
 
 def _possible_keys(columns: dict[str, Keys]) -> dict[tuple[str, ...], Keys]:

@@ -10,22 +10,24 @@ from site_builder.results.basis import Basis, Cell
 
 
 class Grouping(NamedTuple):
-    """The fact that this column's groups of rows widened an interval, though nobody named it."""
+    """The fact that these columns' groups of rows widened an interval, though nobody named them."""
 
-    column: str
-    takes_strata: bool  # The estimator has that option.
+    columns: tuple[str, ...]  # several if they were crossed, from the one that matters most
+    takes_strata: bool  # The estimator has that option, and it was not given.
     is_folds: bool = False  # The rows were taken to be the scores of cross-validation.
 
     @property
     def advice(self) -> str:
         """A clause on what was assumed, and how to state otherwise."""
-        assumed = f"rows with the same `{self.column}` may be alike"
+        names = " or ".join(f"`{name}`" for name in self.columns)
+        assumed = f"rows with the same {names} may be alike"
         if self.is_folds:
-            assumed = f"the rows of `{self.column}` share training data"
+            assumed = f"the rows of {names} share training data"
         advice = f"{assumed}. Name the independent units with `cluster=`"
         advice += ", or give `cluster=none` if they are the rows"
         if self.takes_strata:
-            advice += f'. For a mean over a fixed suite, give `strata="{self.column}"`'
+            choices = " or ".join(f'`strata="{name}"`' for name in self.columns)
+            advice += f". For a mean over a fixed suite, give {choices}"
         return advice
 
 

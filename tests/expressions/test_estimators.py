@@ -127,7 +127,7 @@ def test_strata(value):
     # The mean of two strata is half the difference between the one and minus the other.
     expected = np.array(welch(NEW[:3], -OLD[:5])) / 2
     chosen = """R.pairs | where("row.seed < (3 if row.model == 'new' else 5)")"""
-    assert ends(value(f"{chosen} | mean('auc', strata='model')")) == list(expected)
+    assert ends(value(f"{chosen} | mean('auc', strata='model', cluster=none)")) == list(expected)
 
 
 @pytest.mark.parametrize(

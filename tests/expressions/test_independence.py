@@ -70,8 +70,16 @@ def test_a_grouping_inside_a_nested_object(desk):
         ("machine", GRID.dataset, False),
         ("pruning", GRID.seed // 3, False),
         ("seed", GRID.seed.where(GRID.seed == 0), False),
+        ("patient_sex", GRID.seed // 3, False),
     ],
-    ids=["listed", "too few labels", "no differences", "part of a word", "one label and blanks"],
+    ids=[
+        "listed",
+        "too few labels",
+        "no differences",
+        "part of a word",
+        "one label and blanks",
+        "a trait",
+    ],
 )
 def test_what_counts_as_a_grouping(desk, name, labels, is_grouping):
     desk.save(t=pd.DataFrame({"x": GRID.x, name: labels}))
@@ -132,6 +140,48 @@ def test_crossed_clusters_add_up_their_variances(desk):
     squares = [(each["high"] - each["value"]) ** 2 for each in (by_seed, by_dataset, rows)]
     both = desk("R.t | mean('x', cluster=['seed', 'dataset'])")
     assert (both["high"] - both["value"]) ** 2 == pytest.approx(sum(squares) - 2 * squares[2])
+
+
+def test_the_default_crosses_its_groupings_and_leaves_out_nested_ones(desk):
+    table = GRID[["seed", "dataset"]].assign(x=GRID.x + GRID.dataset / 2)
+    desk.save(t=table.assign(machine=table.seed * 7, run=GRID.seed * 10 + GRID.pair))
+    both, by_dataset = (
+        desk(f"R.t | mean('x', cluster={each})") for each in (["seed", "dataset"], "'dataset'")
+    )
+    assert both["low"] < by_dataset["low"] - 0.5
+    assert (both["low"], both["high"]) == ends(desk("R.t | mean('x')"))
+    bound = (both["low"] + by_dataset["low"]) / 2
+    assert "same `seed` or `dataset`" in why(desk.check(value="R.t | mean('x')", above=bound))
+
+
+def test_seeds_that_the_strata_share_are_a_grouping(desk):
+    levels = 100 * (GRID.dataset - 9.5)
+    table = pd.DataFrame({"machine": GRID.seed, "dataset": GRID.dataset, "x": GRID.x + levels})
+    desk.save(t=table.assign(run_group=GRID.dataset // 4))
+    assert student(BY_SEED) == ends(desk("R.t | mean('x', strata='dataset')"))
+
+
+def test_files_that_are_named_for_seeds_are_a_grouping(desk):
+    for seed in range(3):
+        desk.book.write(f"outputs/t/seed_{seed}.csv", GRID.x[GRID.seed == seed].to_csv(index=False))
+    assert student(BY_SEED[:3]) == ends(desk("R.t | mean('x')"))
+
+
+def test_the_same_measurement_in_other_units_is_no_grouping(desk):
+    hits = np.random.default_rng(2).binomial(10, 0.6, 200)
+    desk.save(t=pd.DataFrame({"recall": hits / 10, "hits": hits, "missed": 1 - hits / 10}))
+    assert desk("R.t | mean('recall')") == desk("R.t | mean('recall', cluster=none)")
+
+
+def test_differences_between_data_sets_owe_nothing_to_the_folds(desk):
+    desk.save(t=GRID[["dataset"]].assign(fold=GRID.seed, x=GRID.x / 10 + GRID.dataset - 9))
+    default, stated = (desk(f"R.t | mean('x'{each})") for each in ("", ", cluster='dataset'"))
+    assert (stated["low"], stated["high"]) == ends(default)
+
+
+def test_a_mean_of_means_over_the_same_seeds_has_their_degrees_of_freedom(desk):
+    desk.save(t=GRID[["seed", "dataset"]].assign(x=BY_SEED[GRID.seed].to_numpy()))
+    assert student(BY_SEED) == ends(desk("R.t | mean('x', per='dataset') | mean('x')"))
 
 
 @pytest.mark.parametrize("folds", [[0, 1, 2, 3] * 2, range(8)], ids=["again", "numbered on"])
@@ -329,3 +379,18 @@ def test_a_row_counter_hides_no_missing_partner(desk):
     old = OLD.assign(trial=range(6))[["trial", "id", "v"]]
     desk.save(old=old, new=old.assign(id=[*"abcdeg"]))
     assert "id = 'g' has no partner" in why(desk.check(value=MINUS, above=0))
+
+
+def test_a_few_numbers_in_another_order_may_be_an_outcome(desk):
+    old, new = (side.assign(best_epoch=side.index)[["best_epoch", "v"]] for side in (OLD, NEW))
+    with pytest.raises(InputError, match=r'Give on="best_epoch", or on=\[\] for their position'):
+        desk.save(old=old, new=new)(MINUS)
+    by_position = new.v.to_numpy() - old.v.to_numpy()
+    assert student(by_position) == ends(desk(f"{MINUS[:-1]}, on=[])"))
+
+
+@pytest.mark.parametrize(("name", "size"), [("seed", 4), ("case", 10)])
+def test_seeds_and_many_numbers_in_another_order_are_a_key(desk, name, size):
+    old, gains = pd.DataFrame({name: range(size), "v": range(size)}), np.arange(size) % 3 - 1
+    desk.save(old=old, new=old.assign(v=old.v + gains)[::-1])
+    assert desk(MINUS) == desk(f"{MINUS[:-1]}, on='{name}')")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,16 +27,23 @@ class Fitted:
 
     def at(self, alpha: float = ALPHA, times: float = 1) -> Ends:
         """The interval at the level 1 − `alpha`, had there been so many `times` the units."""
-        low, high = self.limits(alpha, times)
-        if math.isnan(low) or math.isnan(high):
-            return NO_ENDS
-        lowest, highest = self.possible
-        return max(min(low, self.value), lowest), min(max(high, self.value), highest)
+        return self._usual if (alpha, times) == (ALPHA, 1) else self._ends(alpha, times)
 
     def reach(self, alpha: float = ALPHA, times: float = 1) -> Ends:
         """How far that interval reaches below the value, and how far above."""
         low, high = self.at(alpha, times)
         return self.value - low, high - self.value
+
+    @cached_property
+    def _usual(self) -> Ends:
+        return self._ends(ALPHA, 1)
+
+    def _ends(self, alpha: float, times: float) -> Ends:
+        low, high = self.limits(alpha, times)
+        if math.isnan(low) or math.isnan(high):
+            return NO_ENDS
+        lowest, highest = self.possible
+        return max(min(low, self.value), lowest), min(max(high, self.value), highest)
 
 
 def without_interval(value: float, size: int) -> Fitted:
@@ -60,9 +68,11 @@ def student_reach(variance: float, degrees: float, alpha: float, times: float) -
 
 def hull(fits: Sequence[Fitted]) -> Fitted:
     """The first estimate, with the shortest interval that holds all of theirs."""
+    if len(fits) == 1:
+        return fits[0]
 
     def limits(alpha: float, times: float) -> Ends:
-        lows, highs = zip(*(fit.at(alpha, times) for fit in fits), strict=True)
+        lows, highs = zip(*[fit.at(alpha, times) for fit in fits], strict=True)
         return NO_ENDS if any(map(math.isnan, lows)) else (min(lows), max(highs))
 
     return replace(fits[0], limits=limits)

@@ -98,12 +98,13 @@ def difference(
 
 
 def shared_error(
-    centre: float, values: Numbers, errors: Numbers, *, strata: Codes | None = None
+    centre: float, values: Numbers, errors: Numbers, degrees: float, *, strata: Codes | None = None
 ) -> Fitted:
     """The least interval around the `centre` of estimates that may share their test set.
 
     `errors` has a row for each of the `values`: its standard error below, and above. Whatever part
     of their own variance does not show as scatter is common to them, and does not average out.
+    That part is known no better than one error is, which has these `degrees` of freedom.
     """
     cells = np.zeros(len(values), np.intp) if strata is None else strata
     sizes = np.bincount(cells)
@@ -111,15 +112,16 @@ def shared_error(
         return without_interval(centre, len(values))
     residuals = values - sandwich.cell_means(values, cells)[cells]
     scatter = np.bincount(cells, residuals**2) / (sizes - 1)
-    variances = (
-        np.maximum(np.bincount(cells, side**2) / sizes - scatter, 0) + scatter / sizes
-        for side in errors.T
-    )
-    below, above = (math.sqrt(variance.sum()) / len(sizes) for variance in variances)
+    own = np.array([np.bincount(cells, side**2) / sizes for side in errors.T])
+    shared = np.maximum(own - scatter, 0).sum(axis=1) / len(sizes) ** 2
+    averaged = float(np.sum(scatter / sizes)) / len(sizes) ** 2
 
     def limits(alpha: float, times: float) -> Ends:
-        reach = critical_value(alpha=alpha) / math.sqrt(times)
-        return centre - reach * below, centre + reach * above
+        reach = student_reach(averaged, math.inf, alpha, times)
+        below, above = (
+            math.hypot(reach, student_reach(side, degrees, alpha, times)) for side in shared
+        )
+        return centre - below, centre + above
 
     return Fitted(centre, len(values), limits)
 
@@ -201,8 +203,9 @@ def _log_normal(value: float, sizes: Numbers) -> Fitted:
 
 def _skewness(values: Numbers) -> float:
     """The adjusted Fisher-Pearson coefficient, or 0 for values that do not vary."""
-    n, deviation = len(values), values.std(ddof=1)
+    n, centred = len(values), values - values.sum() / len(values)
+    deviation = math.sqrt(centred @ centred / (n - 1))
     if not deviation > 0:
         return 0
-    scaled = (values - values.mean()) / deviation
+    scaled = centred / deviation
     return n * float(scaled**2 @ scaled) / ((n - 1) * (n - 2))

@@ -6,6 +6,7 @@ No matrix has a row and a column for each observation, so time and memory are li
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ class Sandwich:
     scores: Numbers  # each independent unit's part in the estimate's error
     degrees: float  # of freedom
 
-    @property
+    @cached_property
     def variance(self) -> float:
         return float(self.scores @ self.scores) if self.degrees > 0 else math.nan
 
@@ -31,6 +32,9 @@ def of_mean(values: Numbers, clusters: Codes | None, strata: Codes | None) -> Sa
     """The mean, or given `strata`, the mean of their means."""
     if not len(values):
         return Sandwich(math.nan, values, 0)
+    if strata is None and clusters is None and (n := len(values)) > 1:  # the commonest case
+        centre = float(values.mean())
+        return Sandwich(centre, (values - centre) / math.sqrt(n * (n - 1)), n - 1)
     if strata is None:
         return of_cell_means(values, np.zeros(len(values), np.intp), np.ones(1), clusters)
     count = int(strata.max()) + 1
@@ -99,9 +103,10 @@ def _clustered_cells(
 ) -> tuple[Numbers, float]:
     """Each cluster's score, and the degrees of freedom. A part is a cluster's rows in one cell."""
     sizes = np.bincount(cells, minlength=len(row_weights))
-    parts, part_of_row, counts = np.unique(
-        clusters * len(sizes) + cells, return_inverse=True, return_counts=True
-    )
+    parts, part_of_row = np.arange(clusters.max() + 1), clusters
+    if len(sizes) > 1:
+        parts, part_of_row = np.unique(clusters * len(sizes) + cells, return_inverse=True)
+    counts = np.bincount(part_of_row)
     cluster, cell = np.divmod(parts, len(sizes))
     weights = row_weights[cell] / np.sqrt(1 - counts / sizes[cell])
     scores = _sums(cluster, weights * _sums(part_of_row, residuals))
