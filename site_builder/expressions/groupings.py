@@ -70,22 +70,6 @@ def is_grouping(column: LabelColumn, sides: Codes | None, strata: Codes | None) 
     return len(repeated) > 0 and bool(repeated.min() < repeated.max())
 
 
-def crossing(groupings: Sequence[LabelColumn]) -> list[LabelColumn]:
-    """The groupings, in order, less each that lies within an earlier one or holds it.
-
-    A column of fractions is left out too. It is more often a second measurement than a unit.
-    """
-    chosen: list[LabelColumn] = []
-    for column in groupings:
-        nests = (
-            is_nested(column.codes, each.codes) or is_nested(each.codes, column.codes)
-            for each in chosen
-        )
-        if not (column.has_fractions or any(nests)):
-            chosen.append(column)
-    return chosen
-
-
 def is_nested(narrower: Codes, wider: Codes) -> bool:
     """Whether rows with the same code in `narrower` always have the same one in `wider`."""
     holders = np.zeros(narrower.max(initial=0) + 1, np.intp)

@@ -14,7 +14,6 @@ import numpy as np
 
 from site_builder.expressions.groupings import (
     LabelColumn,
-    crossing,
     is_grouping,
     is_nested,
     label_columns,
@@ -66,11 +65,6 @@ class _Candidate(NamedTuple):
     units: IndependentUnits
     grouping: Grouping | None = None
 
-    @property
-    def width(self) -> float:
-        width = sum(self.fitted.reach())
-        return math.inf if math.isnan(width) else width
-
 
 def estimated(estimator: Estimator, cluster: Any, strata: Any = None) -> TracedEstimate:
     """The estimate, for the filter's arguments `cluster` and `strata`."""
@@ -84,8 +78,8 @@ def estimated(estimator: Estimator, cluster: Any, strata: Any = None) -> TracedE
         stated = [_Candidate(fitted, IndependentUnits(fitted.size, estimator.noun))]
     else:
         columns = _columns(estimator, cluster, "cluster")
-        ways = [column.codes for column in columns]
-        fitted = _crossed(estimator, ways, [_fit(estimator, way, suite) for way in ways], suite)
+        ways = [(column.codes, _fit(estimator, column.codes, suite)) for column in columns]
+        fitted = _crossed(estimator, ways, suite)
         stated = [_Candidate(fitted, IndependentUnits(fitted.size, "clusters"))]
         basis |= _basis_of(columns)
     found: list[_Candidate] = []
@@ -104,10 +98,11 @@ def _fit(estimator: Estimator, clusters: Codes | None, strata: Codes | None = No
 
 
 def _crossed(
-    estimator: Estimator, ways: list[Codes], fits: list[Fitted], strata: Codes | None
+    estimator: Estimator, ways: list[tuple[Codes, Fitted]], strata: Codes | None
 ) -> Fitted:
-    """The estimate for clusters in all these ways, given its fit for each."""
-    return fits[0] if len(fits) == 1 else crossed(fits, _fit(estimator, joint_codes(ways), strata))
+    """The estimate for clusters in all these ways, each of which comes with its own fit."""
+    codes, fits = zip(*ways, strict=True)
+    return fits[0] if len(fits) == 1 else crossed(fits, _fit(estimator, joint_codes(codes), strata))
 
 
 def _columns(estimator: Estimator, given: Any, argument: str) -> list[Column]:
@@ -127,27 +122,38 @@ def _groupings(estimator: Estimator, by_rows: Fitted, strata: Codes | None) -> l
     scatter = Scatter(estimator.averaged, estimator.sides, strata)
     columns = label_columns(estimator.rows, estimator.reads, scatter)
     offers_strata = estimator.takes_strata and strata is None
-
-    def candidate(fitted: Fitted, first: LabelColumn, *others: LabelColumn) -> _Candidate:
-        names = tuple(column.name for column in (first, *others))
-        noun = f"values of `{first.name}`"
-        if others:
-            noun += f" (and of `{'`, `'.join(names[1:])}` in proportion)"
-        units = IndependentUnits(first.size if others else fitted.size, noun)
-        return _Candidate(fitted, units, Grouping(names, offers_strata))
-
-    groupings = [column for column in columns if is_grouping(column, estimator.sides, strata)]
-    found = [candidate(_fit(estimator, column.codes, strata), column) for column in groupings]
-    if len(found) > 1:
-        ranked = sorted(zip(groupings, found, strict=True), key=lambda pair: -pair[1].width)
-        ways = crossing([column for column, _ in ranked])
-        if len(ways) > 1:
-            fits = [each.fitted for column, each in ranked if any(column is way for way in ways)]
-            fitted = _crossed(estimator, [way.codes for way in ways], fits, strata)
-            found.append(candidate(fitted, *ways))
+    found, fits = [], []
+    for column in columns:
+        if is_grouping(column, estimator.sides, strata):
+            fitted = _fit(estimator, column.codes, strata)
+            units = IndependentUnits(fitted.size, f"values of `{column.name}`")
+            found.append(_Candidate(fitted, units, Grouping((column.name,), offers_strata)))
+            fits.append((column, fitted))
+    if len(ways := _crossing(fits)) > 1:
+        (first, widest), *_ = ways
+        names = tuple(column.name for column, _ in ways)
+        others = ", ".join(f"`{name}`" for name in names[1:])
+        noun = f"values of `{first.name}` (and of {others} in proportion)"
+        fitted = _crossed(estimator, [(column.codes, fit) for column, fit in ways], strata)
+        units = IndependentUnits(widest.size, noun)
+        found.append(_Candidate(fitted, units, Grouping(names, offers_strata)))
     if estimator.takes_folds:
         found += _cross_validations(columns, by_rows, scatter, strata)
     return found
+
+
+def _crossing(fits: list[tuple[LabelColumn, Fitted]]) -> list[tuple[LabelColumn, Fitted]]:
+    """The groupings from the widest down, less each that lies within a wider one or holds it.
+
+    A column of fractions is left out too. It is more often a second measurement than a unit.
+    """
+    chosen: list[tuple[LabelColumn, Fitted]] = []
+    for column, fitted in sorted(fits, key=lambda pair: -pair[1].width):
+        earlier, own = [each.codes for each, _ in chosen], column.codes
+        nests = any(is_nested(own, other) or is_nested(other, own) for other in earlier)
+        if not (nests or column.has_fractions):
+            chosen.append((column, fitted))
+    return chosen
 
 
 def _cross_validations(
@@ -192,7 +198,7 @@ def _traced(
     has_strata: bool,
 ) -> TracedEstimate:
     candidates = stated + found
-    widest = max(candidates, key=lambda each: each.width) if len(candidates) > 1 else stated[0]
+    widest = max(candidates, key=lambda each: each.fitted.width)
     whole, ungrouped = (hull([each.fitted for each in part]) for part in (candidates, stated))
     value, low, high = (settled(number, estimator.scale) for number in (whole.value, *whole.at()))
     if widest.grouping:

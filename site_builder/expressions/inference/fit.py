@@ -34,6 +34,12 @@ class Fitted:
         low, high = self.at(alpha, times)
         return self.value - low, high - self.value
 
+    @property
+    def width(self) -> float:
+        """The width of the 95% interval, which is infinite if there is none."""
+        width = sum(self.reach())
+        return math.inf if math.isnan(width) else width
+
     @cached_property
     def _usual(self) -> Ends:
         return self._ends(ALPHA, 1)
