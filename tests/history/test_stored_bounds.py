@@ -142,3 +142,26 @@ def test_calling_the_evidence_exact_is_a_change_where_it_decides(story):
     story.result(rows=[{"rate": 0.04}] * 5).commit()
     template.write_text(exact)
     assert story.moved() == MOVED
+
+
+def test_a_missing_bound_in_between_hides_nothing(story):
+    story.checks(STORED).commit()
+    for q in (0.05, None, 0.1):
+        story.result(q=q).commit()
+    assert story.moved() == MOVED
+
+
+@pytest.mark.parametrize(
+    ("renamed", "at_last", "moved"),
+    [
+        ((0.08, 0.05), (0.01, 0.05), []),
+        ((0.08, 0.05), (0.08, 0.1), MOVED),
+        ((0.08, 0.07), (0.06, 0.07), MOVED),
+    ],
+)
+def test_a_failed_check_may_have_its_key_renamed_and_be_mended(story, renamed, at_last, moved):
+    story.checks().commit().result().commit()
+    for value, bound in (renamed, at_last):
+        story.book.write("outputs/r.json", {"fdr": value})
+        story.checks(f"- {{name: Small, value: results.r.fdr, at_most: {bound}}}").commit()
+    assert story.moved() == moved

@@ -114,7 +114,9 @@ class ClaimHistoryBuilder:
             if check is None and not self._was_filled_in(form):
                 events.append(self._removal(form, form.ended))
             elif check and form.is_tested and not self._is_taken_back(form, check):
-                events.append(self._change(form, check.form))
+                change = self._change(form, check.form)
+                if not self._is_superseded_by_rename(form, change):
+                    events.append(change)
         for event in events:
             outcome = event.earlier.outcome if event.earlier else Outcome.NOT_RUN
             if outcome:
@@ -153,6 +155,13 @@ class ClaimHistoryBuilder:
             new.commit == form.ended and not new.previous and new.definition["role"] == Role.CLAIM
             for new in self._files
         )
+
+    def _is_superseded_by_rename(self, form: CheckForm, change: CheckChange) -> bool:
+        """Whether a form's keys are gone, and the next form, which only renamed them, stands in."""
+        if not (change.earlier and change.earlier.results_of):
+            return False
+        successors = (each for each in self._forms if each.previous is form)
+        return any(self._old_checks.only_renames(form, each) for each in successors)
 
     def _is_taken_back(self, form: CheckForm, check: CheckVersion) -> bool:
         """Whether today's check is this form again, or has returned to a tested baseline."""

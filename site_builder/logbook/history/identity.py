@@ -59,7 +59,7 @@ def shifts_after(before: Tree, texts: Texts, versions: Mapping[str, Version]) ->
         if shift := before.shifts.get(old_path):
             place = moves.get(shift.owner_place, "")
             shift = shift._replace(owner=texts.get(place, shift.owner), owner_place=place)
-        elif old_path in before.texts:
+        elif old_path in before.texts and moves.get(old_path) != path:
             place = moves.get(old_path, "")
             # The claim that moved is the owner, or else the one that took the template.
             old, new = (old_path, place) if place else (origins.get(path, path), path)

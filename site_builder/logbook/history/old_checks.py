@@ -83,10 +83,18 @@ class OldChecks:
         for check in form.spellings:
             if evaluated := self.today(check):
                 return EarlierOutcome(role, evaluated.outcome)
-        for commit, check, blobs in reversed(list(self._own_results(form))):
-            if resolved := self._resolve(check, blobs):
-                return EarlierOutcome(role, resolved.outcome, commit)
+        if last := next(self._resolved_in_its_time(form, newest_first=True), None):
+            commit, resolved = last
+            return EarlierOutcome(role, resolved.outcome, commit)
         return EarlierOutcome(role, None)
+
+    def only_renames(self, old: CheckForm, new: CheckForm) -> bool:
+        """Whether a form took over its predecessor's role, values and bounds under other keys."""
+        if not new.is_tested or old.definition["role"] != new.definition["role"]:
+            return False
+        last = next(self._resolved_in_its_time(old, newest_first=True), None)
+        first = next(self._resolved_in_its_time(new, newest_first=False), None)
+        return bool(last and first and last[1].bounds and last[1] == first[1])
 
     def has_untracked_bound(self, evaluated: EvaluatedCheck) -> bool:
         """Whether a check reads its bound from a file whose earlier contents git does not hold."""
@@ -105,7 +113,8 @@ class OldChecks:
         changes = []
         adverse: dict[Commit, ResolvedBounds] = {}  # At the tip of each branch, if it did not hold.
         for commit, check, blobs in timeline:
-            if (resolved := self._resolve(check, blobs)) is None:
+            resolved = self._resolve(check, blobs)
+            if resolved is None or not (resolved.bounds or resolved.holding):
                 continue
             for tip in [tip for tip in adverse if tip == commit or tip.is_in(commit.ancestry)]:
                 was = adverse.pop(tip)
@@ -125,6 +134,15 @@ class OldChecks:
         if is_comparison(evaluated) and self._old.ever_differed(evaluated.files):
             evaluated = bounded(evaluated, self._engine)
         return self._old.ever_differed(bound_files(evaluated))
+
+    def _resolved_in_its_time(
+        self, form: CheckForm, *, newest_first: bool
+    ) -> Iterator[tuple[Commit, ResolvedBounds]]:
+        """A form on each set of its own results that it can read."""
+        results = list(self._own_results(form))
+        for commit, check, blobs in reversed(results) if newest_first else results:
+            if resolved := self._resolve(check, blobs):
+                yield commit, resolved
 
     def _own_results(self, form: CheckForm) -> Iterator[tuple[Commit, CheckVersion, Blobs]]:
         """The results that git held while a form stood, each with the spelling of that time."""
