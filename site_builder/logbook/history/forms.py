@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from site_builder.logbook.checks.definition import Definition
 from site_builder.logbook.history.commits import Commit
-from site_builder.logbook.history.meaning import meaning
+from site_builder.logbook.history.meaning import Meaning
 from site_builder.logbook.history.versions import SCOPE, UNTESTED, Version
 from site_builder.logbook.likeness import paired
 
@@ -70,11 +70,12 @@ class CheckLineage:
         self,
         today: Version,
         renamed: Callable[[str], str],
+        meaning: Callable[[Definition], Meaning],
         resolution: Callable[[CheckVersion], Hashable],
     ) -> None:
         self.checks: dict[Version, list[CheckVersion]] = {}  # Of the versions that can be read.
         self.broken: dict[Version, Commit] = {}  # The others, each with the commit that mended it.
-        self._resolution = resolution
+        self._meaning, self._resolution = meaning, resolution
         self._removed: list[CheckVersion] = []
         readable: dict[Version, list[Version]] = {}  # The nearest readable ones, at or before each.
         for version in today.lineage():
@@ -94,7 +95,7 @@ class CheckLineage:
     def is_alike(self, first: CheckVersion, second: CheckVersion) -> bool:
         """Whether two checks say the same, or read the same cells against the same bound."""
         one, other = first.definition, second.definition
-        if one == other or meaning(one) == meaning(other):
+        if one == other or self._meaning(one) == self._meaning(other):
             return True
         resolved = self._resolved(first)
         return resolved is not None and resolved == self._resolved(second)
@@ -102,7 +103,14 @@ class CheckLineage:
     def _add(
         self, version: Version, checks: list[CheckVersion], parents: list[list[CheckVersion]]
     ) -> None:
-        likenesses = [*_SAME_CHECK, self._resolved]
+        likenesses: list[Callable[[CheckVersion], Hashable]] = [
+            lambda check: check.form.is_scope,
+            lambda check: (check.name, *check.definition.items()),
+            lambda check: frozenset(self._meaning(check.definition).items()),
+            lambda check: check.name,
+            self._measured,
+            self._resolved,
+        ]
         partners: dict[CheckVersion, list[CheckVersion]] = {check: [] for check in checks}
         for old in parents:
             for was, now in paired(old, checks, likenesses):
@@ -133,19 +141,9 @@ class CheckLineage:
     def _resolved(self, check: CheckVersion) -> Hashable:
         return self._resolution(check) if check.form.is_tested else None
 
-
-def _measured(check: CheckVersion) -> Hashable:
-    keys = meaning(check.definition)
-    return (keys["value"], keys.get("for_each")) if "value" in keys else None
-
-
-_SAME_CHECK: list[Callable[[CheckVersion], Hashable]] = [
-    lambda check: check.form.is_scope,
-    lambda check: (check.name, *check.definition.items()),
-    lambda check: frozenset(meaning(check.definition).items()),
-    lambda check: check.name,
-    _measured,
-]
+    def _measured(self, check: CheckVersion) -> Hashable:
+        keys = self._meaning(check.definition)
+        return (keys["value"], keys.get("for_each")) if "value" in keys else None
 
 
 def _end(old: list[CheckVersion], new: list[CheckVersion], commit: Commit) -> None:

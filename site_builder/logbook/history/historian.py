@@ -103,7 +103,9 @@ class _Archive:
         today.stated = stated(template.checks, template.scope)
         for (_, definition), evaluated in zip(today.stated[:-1], checks, strict=True):
             self._old_checks.remember(definition, evaluated)
-        lineage = CheckLineage(today, self._references.renamed, self._old_checks.resolution)
+        lineage = CheckLineage(
+            today, self._references.renamed, self._old_checks.meaning, self._old_checks.resolution
+        )
         builder = ClaimHistoryBuilder(today, checks, lineage, self._chronology, self._old_checks)
         new = {file for check in checks for file in check.files if file not in self._past.firsts}
         return builder.history(unseen=new - self._visible if new else set())

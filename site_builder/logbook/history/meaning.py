@@ -14,6 +14,7 @@ from site_builder.logbook.history.events import KeyChange
 from site_builder.templating.engine import PERCENT
 
 LET = "let "
+Meaning = dict[str, str]  # For each key of a check, a text that is the same for all its spellings.
 _PERCENTAGE = re.compile(rf"(?:^|(?<=[\[ ])){PERCENT.pattern}(?=\s*(?:,|\]?$))")
 _READS_ROWS = re.compile(r"(?<![.\w])(row|group)\b")
 _DEFAULTS = {"tolerance": ("0", "0.0", "0%"), "holding": ("all", "100%")}
@@ -36,7 +37,7 @@ def differences(old: Definition, new: Definition) -> list[KeyChange]:
     ]
 
 
-def meaning(definition: Definition) -> dict[str, Hashable]:
+def meaning(definition: Definition) -> Meaning:
     """A check's definition in a form to compare, which is equal for checks that say the same.
 
     Spaces, quotes, brackets, the spelling of numbers and the names in `let` make no difference.
@@ -45,7 +46,7 @@ def meaning(definition: Definition) -> dict[str, Hashable]:
 
 
 @lru_cache(maxsize=1024)
-def _meaning(items: tuple[tuple[str, str], ...]) -> dict[str, Hashable]:
+def _meaning(items: tuple[tuple[str, str], ...]) -> Meaning:
     names: dict[str, Hashable] = {}
     for key, text in items:
         if key.startswith(LET):
@@ -61,12 +62,12 @@ def _meaning(items: tuple[tuple[str, str], ...]) -> dict[str, Hashable]:
             found[key] = "share", float(share[1])
         else:
             found[key] = text if key in ("role", "scope", "evidence") else _expression(text, names)
-    return found
+    return {key: repr(shape) for key, shape in found.items()}
 
 
 def _expression(text: str, names: _Names) -> Hashable:
     tree = syntax_tree(text)
-    return text if tree is None else _shape(tree, names)
+    return ("broken", text) if tree is None else _shape(tree, names)
 
 
 @lru_cache(maxsize=4096)
@@ -90,9 +91,10 @@ def _shape(node: object, names: _Names) -> Hashable:
     if isinstance(node, nodes.Const):
         if isinstance(node.value, str) and _READS_ROWS.search(node.value):
             return "for each row", _expression(node.value, names)
-        return type(node.value) is bool, node.value
+        is_whole = isinstance(node.value, float) and node.value.is_integer()
+        return int(node.value) if is_whole else node.value
     if isinstance(node, nodes.Getattr):
-        return "Getitem", _shape(node.node, names), (False, node.attr), "load"
+        return "Getitem", _shape(node.node, names), node.attr, "load"
     if isinstance(node, nodes.Node):
         return type(node).__name__, *(_shape(child, names) for _, child in node.iter_fields())
     if isinstance(node, list):

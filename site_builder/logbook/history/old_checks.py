@@ -18,7 +18,7 @@ from site_builder.logbook.history.commits import WORKING_TREE, Commit
 from site_builder.logbook.history.comparisons import bounded, is_comparison
 from site_builder.logbook.history.events import CheckChange, EarlierOutcome
 from site_builder.logbook.history.forms import CheckForm, CheckVersion
-from site_builder.logbook.history.meaning import LET, meaning
+from site_builder.logbook.history.meaning import LET, Meaning, meaning
 from site_builder.logbook.history.old_results import Blobs, OldResults
 from site_builder.logbook.history.references import References
 from site_builder.logbook.history.stored_bounds import ResolvedBounds, bound_files
@@ -56,8 +56,8 @@ class OldChecks:
         """A check on today's results, or None if what it read is gone."""
         if _key(check.definition) not in self._evaluated:
             # The last spelling of the same meaning is often today's, which is evaluated already.
-            said = meaning(check.definition)
-            same = [each for each in check.form.spellings if meaning(each.definition) == said]
+            said = self.meaning(check.definition)
+            same = [each for each in check.form.spellings if self.meaning(each.definition) == said]
             check = same[-1] if same else check
         if (key := _key(check.definition)) not in self._evaluated:
             evaluated = self._evaluate(check, self._engine, _BLANK)
@@ -65,6 +65,11 @@ class OldChecks:
                 evaluated = None  # It had a result, which has been deleted.
             self._evaluated[key] = evaluated
         return self._evaluated[key]
+
+    def meaning(self, definition: Definition) -> Meaning:
+        """What a check says. It is cached, since parsing is the slowest part of a history."""
+        found: Meaning = self._cache.get(f"meaning of {definition}", lambda: meaning(definition))
+        return found
 
     def resolution(self, check: CheckVersion) -> Hashable:
         """The cells and the bound to which a check resolves today, or None."""
