@@ -30,7 +30,8 @@ from site_builder.templating.engine import PERCENT, Engine, Names, Snippet
 MAX_ROWS = 100_000
 _TYPED = (
     "the value is a typed number, which the results only chose. "
-    "Read the value from `results`, and give the typed number as the bound or as `reported`"
+    "Read the value from `results`, and give the typed number as the bound or as `reported`. "
+    "To zero a value by a condition, multiply, as in `row.gain * (row.gain > 0)`"
 )
 
 
@@ -54,7 +55,6 @@ def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
 
 def _measure(case: Case, name: str, quorum: Quorum) -> Measurement:
     """One comparison, which is undecided if its value is a typed number that a result chose."""
-    case.is_exact = case.check.is_exact
     measurement = case.measure(name, quorum)
     # The measurement's basis includes that of `se`, `low` and `high`, so the value is asked anew.
     if Mark.TYPED_NUMBER in measurement.basis and not measurement.doubt:
