@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from site_builder.expressions.inference.dependence import Scatter
 from site_builder.expressions.inference.fit import Codes
 from site_builder.expressions.labels import derived_from, listed_words
-from site_builder.results.column import codes_of, typed_array
+from site_builder.results.column import Column, codes_of, firsts, typed_array
 from site_builder.results.folder import Folder
 from site_builder.results.table import Name, Store, Table
 from site_builder.results.values import is_estimate, plain
@@ -136,16 +136,18 @@ def _codes(labels: NDArray[Any], distinct: NDArray[Any]) -> Codes:
 def _fields_of(store: Store) -> Iterator[_Field]:
     for name in store.names:
         if (column := store.column(name)) is not None:
-            yield from _flattened(str(name), column.array)
+            yield from _flattened(str(name), column.array, column)
 
 
-def _flattened(name: str, array: NDArray[Any]) -> Iterator[_Field]:
+def _flattened(name: str, array: NDArray[Any], column: Column | None = None) -> Iterator[_Field]:
     if array.dtype != object:
         numbers = array.astype(np.int8) if array.dtype == bool else array
         yield _Field(name, numbers, listed_words(name), is_numeric=True)
     elif not isinstance(first := next((c for c in array if c is not None), None), Mapping):
         with suppress(TypeError):  # Lists and objects have no hash, and are no labels.
-            yield _Field(name, _text_codes(array), listed_words(name) or _file_words(name, array))
+            codes = codes_of(array) if column is None else column.codes  # which are cached
+            words = listed_words(name) or _file_words(name, array)
+            yield _Field(name, _blanks_apart(array, codes), words)
     elif not (isinstance(first, Folder) or is_estimate(first)):
         for key in first:
             cells = (cell.get(key) if isinstance(cell, Mapping) else None for cell in array)
@@ -155,12 +157,11 @@ def _flattened(name: str, array: NDArray[Any]) -> Iterator[_Field]:
             yield from _flattened(f"{name}.{key}", typed_array(labels))
 
 
-def _text_codes(array: NDArray[Any]) -> Codes:
-    """A code for each label, and one of its own for each blank."""
-    codes = codes_of(array)
-    examples = np.zeros(codes.max() + 1, np.intp)
-    examples[codes] = np.arange(len(codes))
-    is_blank = np.array([label is None or label != label for label in array[examples]])
+def _blanks_apart(array: NDArray[Any], codes: Codes) -> Codes:
+    """The labels' codes, with one of its own for each blank."""
+    is_blank = np.array([label is None or label != label for label in array[firsts(codes)]])
+    if not is_blank.any():
+        return codes
     return np.where(is_blank[codes], -1 - np.arange(len(codes)), codes)
 
 

@@ -394,3 +394,8 @@ def test_seeds_and_many_numbers_in_another_order_are_a_key(desk, name, size):
     old, gains = pd.DataFrame({name: range(size), "v": range(size)}), np.arange(size) % 3 - 1
     desk.save(old=old, new=old.assign(v=old.v + gains)[::-1])
     assert desk(MINUS) == desk(f"{MINUS[:-1]}, on='{name}')")
+
+
+def test_a_difference_between_groups_that_do_not_vary(desk):
+    desk.save(t=pd.DataFrame({"model": [*"aaabb"], "y": [0, 0, 0, 7, 7]}))
+    assert "do not vary" in why(desk.check(value=f"R.t | difference({CONTRAST})", below=0))

@@ -85,6 +85,8 @@ def difference(
     (ours, our_stretch), (theirs, their_stretch) = (
         _error_and_stretch(*part, may_be_log_normal) for part in parts
     )
+    if ours == theirs == 0:  # The variance is only a rounding error.
+        return student(value, 0, degrees, size)
 
     def limits(alpha: float, times: float) -> Ends:
         our_below, our_above = our_stretch(alpha, times)
