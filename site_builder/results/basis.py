@@ -8,13 +8,14 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import StrEnum, auto
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 from site_builder.errors import place
 from site_builder.project.remarks import Concern
 
 _MOST_FACTS = 200
 _MOST_DOUBTS = 3  # of one kind, in a basis that has too many facts
+_MOST_WIDENINGS = 20  # likewise, of the facts that widen an interval, such as picks
 
 
 class Source(NamedTuple):
@@ -129,7 +130,7 @@ _Kind = TypeVar("_Kind", bound=Fact)
 class Basis(frozenset[Fact]):
     """The set of facts that a value rests on. `|` joins two.
 
-    Past 200 facts, it forgets single cells and keeps a few doubts of each kind.
+    Past 200 facts, it forgets single cells and keeps a few doubts and widenings of each kind.
     """
 
     @staticmethod
@@ -244,6 +245,9 @@ def _bounded(facts: frozenset[Fact]) -> Basis:
     if len(basis) <= _MOST_FACTS:
         return basis
     kept = set(basis.only(Named, Advice, Mark))
+    widenings = basis.without(*get_args(Fact))
+    for kind in set(map(type, widenings)):
+        kept.update(widenings.each(kind)[:_MOST_WIDENINGS])
     seen: Counter[tuple[Cause, bool]] = Counter()
     for fact in basis.doubts:
         seen[fact.cause, fact.mild] += 1
