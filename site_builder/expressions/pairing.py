@@ -146,6 +146,8 @@ def _pair(first: Table, second: Table) -> tuple[Positions | None, Basis]:
     if not (options := _possible_keys(columns)):
         if any(key.agree and not np.array_equal(*key) for key in columns.values()):
             raise ValueError("these rows are in different orders, and no key pairs them. Give `on`")
+        if set(getattr(ours.row(0), "unlisted", ())) - set(ours.store.names):
+            raise ValueError('only their settings can pair these runs. Give, say, on="config.seed"')
         advice = "these rows were paired by position, as they have no key. `on` names one."
         return _by_position(first, second), Basis.of(Advice(Concern.DOUBTFUL_ROWS, advice))
     partners = np.array([keys.partners for keys in options.values()])
@@ -210,14 +212,16 @@ def _shared_columns(ours: Table, theirs: Table, compared: set[str]) -> Iterator[
 
 
 def _fields(rows: Table) -> list[str]:
-    """The columns, with those of nested objects, such as `config.seed`."""
-    row = rows.row(0)
-    names = [*rows.store.names, *getattr(row, "unlisted", ())]
+    """The columns, with those of nested objects, such as `config.seed`.
+
+    A run's settings and weights are not opened, since a file that a page reads is published.
+    """
+    row, names = rows.row(0), rows.store.names
     inner = {name: cell for name in names if isinstance(cell := field(row, name), Mapping)}
     nested = [
         f"{name}.{key}" for name, cell in inner.items() if not is_estimate(cell) for key in cell
     ]
-    return [name for name in rows.store.names if name not in inner] + nested
+    return [name for name in names if name not in inner] + nested
 
 
 def _by_number(ours: Table, theirs: Table) -> Keys | None:

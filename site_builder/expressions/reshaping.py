@@ -6,22 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from site_builder.expressions.numerals import group_order_doubt
-from site_builder.expressions.ordering import sort_keys
 from site_builder.expressions.pairing import Keys, column_names, first_repeat, key_text
+from site_builder.expressions.per_group import Groups
 from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.expressions.selecting import unknown_categories
-from site_builder.expressions.spellings import split_categories
 from site_builder.project.remarks import Concern
 from site_builder.results.basis import NOTHING, Advice, Basis, Named
-from site_builder.results.column import Column, Mask, firsts, joint_codes, shared_codes
+from site_builder.results.column import Column, Mask, joint_codes, shared_codes
 from site_builder.results.shapes import as_rows, as_table
 from site_builder.results.table import Columnar, Name, Table
 from site_builder.results.values import labelled, resting_on
-
-MAX_GROUPS = 100_000
 
 
 def column(data: Any, key: str | int) -> Table:
@@ -56,28 +50,15 @@ def summarise(scope: ExpressionScope, data: Any, /, by: Any = None, **columns: A
     if clash := set(names) & set(columns):
         raise ValueError(f"'{clash.pop()}' is in `by`, so a summary needs another name")
     rows = as_table(data, names)
-    keys = [rows.column(name) for name in names]
-    codes = joint_codes([key.codes for key in keys]) if keys else np.zeros(len(rows), np.intp)
-    heads = np.array(firsts(codes), np.intp)
-    if len(heads) > MAX_GROUPS:
-        raise ValueError(f"there are {len(heads):,} groups, over the limit of {MAX_GROUPS:,}")
-    members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
-    order = _in_order([key.take(heads) for key in keys], len(heads))
-    groups = [rows.take(members[code]) for code in order]
-    made = {str(name): key.take(heads[order]) for name, key in zip(names, keys, strict=True)}
+    groups, made = Groups(rows, names), {}
+    members = [rows.take(positions) for positions in groups.members]
     for name, text in columns.items():
         expression = scope.parse(text, f"""summarise({name}="group | mean('auc')")""")
         if not re.search(r"\bgroup\b", text):
             raise ValueError(f"the summary `{text}` does not read `group`")
-        cells = [scope.evaluate(expression.text, group=group) for group in groups]
+        cells = [scope.evaluate(expression.text, group=group) for group in members]
         made[name] = _named(Column.of_cells(cells), name, text)
-    # A missing key puts every group in doubt, since its row may belong to any of them.
-    basis = rows.basis | Basis.joint(key.basis.as_choice for key in keys) | rows.if_empty
-    basis |= Basis.joint(map(split_categories, keys))
-    store = Columnar(len(groups), {name: partial(made.__getitem__, name) for name in made})
-    store.sources = [rows]
-    if_ordered = group_order_doubt(keys[0].take(heads)) if keys else NOTHING
-    return Table(store, basis).having(if_ordered=if_ordered)
+    return groups.table(made)
 
 
 def merge(data: Any, other: Any, on: Any) -> Table:
@@ -135,8 +116,3 @@ def _named(made: Column, name: str, text: str) -> Column:
         return resting_on(labelled(made.cell(position), text), basis)
 
     return replace(made, cell=cell, shared=made.shared | basis)
-
-
-def _in_order(keys: list[Column], count: int) -> list[int]:
-    columns = [sort_keys(key)[0] for key in keys]
-    return sorted(range(count), key=lambda group: [column[group] for column in columns])

@@ -163,3 +163,17 @@ def test_outside_a_repository_only_data_and_what_gitignore_names_stay_behind(boo
 def test_a_bad_list_is_refused(book, text, message):
     book.write("experiments/manifest.toml", text)
     assert message in book.claimbook("check", code=2).stderr
+
+
+def test_looking_for_a_key_to_pair_on_publishes_no_settings(book):
+    for seed, name in enumerate("abc"):
+        for side, folder in (("new", name), ("old", name), ("other", name * 2)):
+            book.write(f"outputs/{side}/{folder}/metrics.json", {"auc": seed / len(side)})
+            book.write(f"outputs/{side}/{folder}/config.yaml", f"seed: {seed}\ntoken: private")
+    gain = 'results.new | column("metrics.auc") | minus(results.%s | column("metrics.auc"))'
+    book.write("templates/claims/claim-1.md.j2", "{{ " + gain % "old" + " }}")
+    book.git("init", "-q")
+    book.build()
+    served = {file.name for file in (book.root / "site/files").rglob("*.*")}
+    assert served == {"metrics.json"}
+    assert 'on="config.seed"' in book.claimbook("eval", gain % "other", code=2).stderr

@@ -61,9 +61,7 @@ def _measure(case: Case, name: str, quorum: Quorum) -> Measurement:
         assert case.check.value is not None
         if was_typed(case.engine.evaluate(case.check.value, case.names)):
             basis = measurement.basis | doubt(Cause.TYPED, _TYPED)
-            return replace(
-                measurement, outcome=Outcome.UNDECIDED, doubt=_TYPED, advice="", basis=basis
-            )
+            return replace(measurement, outcome=Outcome.UNDECIDED, doubt=_TYPED, basis=basis)
     return measurement
 
 
@@ -112,7 +110,7 @@ def _for_each(
         measurement = _measure(case, label if label != name else f"Row {position + 1}", quorum)
         if unsure[position] and where:
             why = _why_unsure(where, rows, int(position))
-            measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why, advice="")
+            measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why)
         measurements.append(measurement)
     outcome = quorum.outcome(measurement.outcome for measurement in measurements)
     # If all rows must hold, a row of means matters only when the check fails.

@@ -1,5 +1,6 @@
 """What a check came to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -24,11 +25,16 @@ class Measurement:
     requirement: Requirement | None = None
     reported: Any = None
     doubt: str = ""  # Why nothing could be compared, such as a null among what it read.
-    advice: str = ""  # Why a comparison was not decisive, and what would make it so.
+    advise: Callable[[], str] | None = None  # Gives `advice`, which takes a search to work out.
     asserted: bool = False  # The script did the judging.
     is_bare: bool = False  # It compared a number without an interval.
     n: float | None = None  # observations
     basis: Basis = NOTHING
+
+    @cached_property
+    def advice(self) -> str:
+        """Why a comparison was not decisive, and what would make it so."""
+        return self.advise() if self.advise and not self.doubt else ""
 
     @property
     def has_gap(self) -> bool:

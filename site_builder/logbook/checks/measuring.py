@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from site_builder.errors import place
@@ -75,10 +76,10 @@ class Case:
         alpha = quorum.to_hold if measured.outcome is Outcome.HOLDS else quorum.to_fail
         if not all(each.is_decided_at(alpha) for each in basis_of(value).each(Comparison)):
             advice = "an interval straddles once it is widened"
-            measured = replace(measured, outcome=Outcome.UNDECIDED, advice=advice)
+            measured = replace(measured, outcome=Outcome.UNDECIDED, advise=lambda: advice)
         measured = replace(measured, reported=self._reported())
         if why := why_text(measured.basis):
-            return replace(measured, outcome=Outcome.UNDECIDED, doubt=why, advice="")
+            return replace(measured, outcome=Outcome.UNDECIDED, doubt=why)
         return measured
 
     def number(self, snippet: Snippet, name: str) -> float:
@@ -129,8 +130,9 @@ class Case:
         if need is None or row.basis.doubts:
             return row
         outcome = need.judge(estimate.value, estimate.at, quorum)
-        advice = explain_indecision(estimate, need, quorum) if outcome is Outcome.UNDECIDED else ""
-        return replace(row, outcome=outcome, advice=advice)
+        if outcome is Outcome.UNDECIDED:
+            return replace(row, advise=partial(explain_indecision, estimate, need, quorum))
+        return replace(row, outcome=outcome)
 
     def _interval(self, value: float) -> TracedEstimate | None:
         """A bare number with the check's `se`, or `low` and `high`. None if it has neither."""
