@@ -11,23 +11,22 @@ TARGET_SHARE = 0.1
 
 
 def seconds(*command: str) -> float:
-    """The median wall time of a Python module's command, start-up included."""
-    times = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    """The wall time of a Python module's command, start-up included."""
+    started = time.perf_counter()
+    subprocess.run([sys.executable, "-m", *command], check=True, capture_output=True)
+    return time.perf_counter() - started
 
 
 def main() -> None:
     if subprocess.run([sys.executable, "-m", "claimbook", "check"], check=False).returncode:
         sys.exit("Not measured: `run` would have work to do.")
     with tempfile.TemporaryDirectory() as site:
-        build = seconds("mkdocs", "build", "--site-dir", site)
+        commands = [("mkdocs", "build", "-d", site), ("claimbook", "status"), ("claimbook", "run")]
+        # They take turns, so that a slow spell of the machine affects all three.
+        rounds = [[seconds(*command) for command in commands] for _ in range(REPEATS)]
+    build, status, run = map(statistics.median, zip(*rounds, strict=True))
     print(f"mkdocs build: {build:.2f} s")
-    for command in ("status", "run"):
-        ours = seconds("claimbook", command)
+    for command, ours in (("status", status), ("run", run)):
         met = ours <= TARGET_SHARE * build
         print(
             f"{command}: {ours:.2f} s, {ours / build:.2f} of the build; "
