@@ -1,6 +1,7 @@
 """Questions about an expression's syntax tree, as the author wrote it."""
 
 import re
+from collections.abc import Iterator
 
 from jinja2 import nodes
 
@@ -55,3 +56,11 @@ def _expression_arguments(call: nodes.Filter) -> list[nodes.Expr]:
         named = [keyword.value for keyword in call.kwargs if keyword.key != "by"]
         return [*named, call.dyn_kwargs] if call.dyn_kwargs else named
     return [*call.args, call.dyn_args] if call.dyn_args else call.args
+
+
+def statements(tree: nodes.Node) -> Iterator[nodes.Stmt]:
+    """A template's statements at any depth. Unlike `find_all`, it does not search expressions."""
+    for child in tree.iter_child_nodes():
+        if isinstance(child, nodes.Stmt):
+            yield child
+            yield from statements(child)

@@ -1,6 +1,7 @@
 """The MkDocs plugin: hands the generated pages to MkDocs. It never runs an experiment."""
 
 import copy
+import gc
 import logging
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -127,6 +128,7 @@ class ClaimbookPlugin(BasePlugin[Options]):  # type: ignore[no-untyped-call]
             self._watcher.add(paths_read_by(site))
         else:
             site = self.ready or build_site(self._root)
+            gc.freeze()  # The site lasts until the end, so the collector need not search it again.
         self._site = site
         _withhold(site, files, config)
         generated = {**site.files, HOME_PAGE: site.home.around(_take_introduction(files))}

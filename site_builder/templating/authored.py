@@ -16,6 +16,7 @@ import markupsafe
 from jinja2 import nodes, runtime
 from jinja2.compiler import CodeGenerator, Frame
 
+from site_builder.expressions.syntax import statements
 from site_builder.results.values import Text, Traced, basis_of, resting_on, source_of
 from site_builder.templating.addresses import inert
 from site_builder.templating.delimiters import MAY_HAVE_FORMULA
@@ -149,7 +150,7 @@ class EscapingGenerator(CodeGenerator):
     """Compiles a template to use `Authored` in place of Jinja's `Markup`."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        for block in list(node.find_all(nodes.Stmt)):
+        for block in statements(node):
             if isinstance(block, nodes.AssignBlock | nodes.FilterBlock) and block.filter:
                 # Jinja would trust whatever the filter returns.
                 block.filter = nodes.Filter(block.filter, PRINT, [], [], None, None)

@@ -14,6 +14,7 @@ from typing import Any
 
 from jinja2 import nodes
 
+from site_builder.expressions.syntax import statements
 from site_builder.project.listed_names import REFERENCES
 from site_builder.templating.delimiters import FORMULA, matches, tex_of
 from site_builder.templating.draft import CODE, LINK, TAG
@@ -46,16 +47,18 @@ _LONE_NUMBER = re.compile(rf"[-+−]?(?P<typed>{_TYPED})(?:\\times10\^-?\d+)?")
 def typed_numbers(template: nodes.Template, names: Mapping[str, float]) -> list[tuple[int, str]]:
     """Each typed number with its line. `names` are those that `let` has given to typed numbers."""
     assigned: dict[str, nodes.Node] = {name: nodes.Const(value) for name, value in names.items()}
+    steps = list(statements(template))
     assigned |= {
         node.target.name: node.node
-        for node in template.find_all(nodes.Assign)
-        if isinstance(node.target, nodes.Name)
+        for node in steps
+        if isinstance(node, nodes.Assign) and isinstance(node.target, nodes.Name)
     }
-    if _has_own_plot(template):
+    if any(map(_defines_plot, steps)):
         assigned["plot"] = nodes.Name("plot", "load")
     chunks = [
         (child.lineno, text)
-        for output in template.find_all(nodes.Output)
+        for output in steps
+        if isinstance(output, nodes.Output)
         for child in output.nodes
         for text in _printed(child, assigned)
     ]
@@ -96,10 +99,10 @@ def _number_in(match: re.Match[str]) -> str:
     return match["typed"] or ""
 
 
-def _has_own_plot(template: nodes.Template) -> bool:
-    macros = [macro.name for macro in template.find_all(nodes.Macro)]
-    imports = [name for node in template.find_all(nodes.FromImport) for name in node.names]
-    return "plot" in [*macros, *(name if isinstance(name, str) else name[1] for name in imports)]
+def _defines_plot(statement: nodes.Stmt) -> bool:
+    if isinstance(statement, nodes.FromImport):
+        return "plot" in (name if isinstance(name, str) else name[1] for name in statement.names)
+    return isinstance(statement, nodes.Macro) and statement.name == "plot"
 
 
 def _printed(node: nodes.Node, assigned: dict[str, nodes.Node]) -> Iterator[str]:
