@@ -135,9 +135,9 @@ def main() -> None:
             pairs = [(build(logbook), build(rendered)) for _ in range(repeats)]
         ours, plain = (statistics.median(pair[side].seconds for pair in pairs) for side in (0, 1))
         seconds[claims], peak = ours, max(cost.megabytes for cost, _ in pairs)
+        target = f" ({against(ours / plain, TARGET_OVERHEAD)})" if claims == 1000 else ""
         print(
-            f"{claims:,} claims: {ours:.2f} s against {plain:.2f} s, {ours / plain:.2f}x "
-            f"({against(ours / plain, TARGET_OVERHEAD)}); "
+            f"{claims:,} claims: {ours:.2f} s against {plain:.2f} s, {ours / plain:.2f}x{target}; "
             f"{peak:.0f} MB ({against(peak, TARGET_MB)})"
         )
     growth = seconds[1000] / seconds[100]
