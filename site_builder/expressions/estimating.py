@@ -11,6 +11,7 @@ import numpy as np
 
 from site_builder.expressions import estimators, intervals
 from site_builder.expressions.arithmetic import apply, as_number, calculate
+from site_builder.expressions.evidence import TYPED, was_typed
 from site_builder.expressions.independence import Unstated, estimated
 from site_builder.expressions.inference import shares
 from site_builder.expressions.intervals import TracedEstimate, as_estimate
@@ -21,8 +22,7 @@ from site_builder.expressions.per_group import per_group
 from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.expressions.selecting import conditions_of, equality, filtered, select
 from site_builder.expressions.summary_rows import summary_doubt
-from site_builder.expressions.widening import Pick, noted
-from site_builder.results.basis import Cause, Mark, doubt
+from site_builder.results.basis import Cause, Mark, Pick, doubt
 from site_builder.results.column import CellState
 from site_builder.results.shapes import as_table, as_values
 from site_builder.results.table import Cells, Name, Table
@@ -36,6 +36,7 @@ from site_builder.results.values import (
     is_number,
     is_truth,
     quantity_of,
+    resting_on,
 )
 
 _UNSTATED: Any = Unstated.CLUSTER
@@ -134,6 +135,8 @@ def share(
         return estimated(estimator, cluster, strata)
 
     rows = as_values(data) if expression.reads == [None] else as_table(data, expression.reads)
+    if rows and was_typed(expression.value_at(rows, 0)):
+        rows = resting_on(rows, TYPED)  # A condition on typed numbers alone is no evidence.
     return per_group(estimate_of, [rows], per, "share")
 
 
@@ -302,7 +305,7 @@ def _count_out_of(successes: float, trials: float) -> TracedEstimate:
     fields = {"value": fitted.value, "low": low, "high": high, "n": int(trials)}
     result = TracedEstimate(fields, lambda level: fitted.at(level.alpha, level.times), basis)
     result.observed = Trials(quantity_of(trials) or float(trials), basis.files)
-    result.allow_for(noted(basis, Pick))
+    result.allow_for(basis.each(Pick))
     return result
 
 

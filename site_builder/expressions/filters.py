@@ -15,14 +15,14 @@ from jinja2.runtime import Context
 from site_builder.errors import suggest
 from site_builder.expressions import estimating, logic, ordering, reshaping, selecting, sequences
 from site_builder.expressions.arithmetic import FUNCTIONS, apply, defined, logarithm
-from site_builder.expressions.evidence import TYPED, chosen, was_typed
+from site_builder.expressions.evidence import chosen
 from site_builder.expressions.memo import MEMO
 from site_builder.expressions.rewriting import LOCALS
 from site_builder.expressions.row_expression import ExpressionScope
 from site_builder.expressions.spellings import merged_labels
 from site_builder.results.basis import Cause, Mark, doubt
 from site_builder.results.folder import NotRun
-from site_builder.results.shapes import as_rows, as_table, as_values
+from site_builder.results.shapes import as_rows, as_table
 from site_builder.results.values import (
     Absent,
     Float,
@@ -107,15 +107,6 @@ def _on_shared_rows(function: Filter) -> Filter:
 
 
 @wraps(estimating.share)
-def _share(scope: ExpressionScope, data: Any, condition: Any = "row", /, **options: Any) -> Any:
-    """`share`, which is no evidence if its condition tests only typed numbers."""
-    expression = scope.parse(condition, 'share("row.p < 0.05")')
-    rows = as_values(data) if expression.reads == [None] else as_table(data, expression.reads)
-    if rows and was_typed(expression.value_at(rows, 0)):
-        rows = resting_on(rows, TYPED)
-    return estimating.share(scope, rows, condition, **options)
-
-
 def _float(value: Any, default: float | None = None) -> Any:
     """The filter `float`. Jinja's own gives 0 for other text, which could pass a check."""
     basis = basis_of(value)
@@ -240,7 +231,7 @@ _OWN: dict[str, Filter] = {
     "quantile": estimating.quantile,
     "ratio": estimating.ratio,
     "rows": as_rows,
-    "share": _with_scope(_share),
+    "share": _with_scope(estimating.share),
     "slope": estimating.slope,
     "std": estimating.standard_deviation,
     "summarise": _with_scope(reshaping.summarise),

@@ -23,8 +23,7 @@ from site_builder.expressions.inference.fit import Codes, Ends, Fitted, Numbers,
 from site_builder.expressions.intervals import IndependentUnits, Level, TracedEstimate
 from site_builder.expressions.noise import settled
 from site_builder.expressions.pairing import column_names
-from site_builder.expressions.widening import Grouping, Pick, noted, noting
-from site_builder.results.basis import Basis, Cause, doubt
+from site_builder.results.basis import Basis, Cause, Grouping, Pick, doubt
 from site_builder.results.column import Column, joint_codes
 from site_builder.results.table import Name, Table
 
@@ -202,7 +201,7 @@ def _traced(
     whole, ungrouped = (hull([each.fitted for each in part]) for part in (candidates, stated))
     value, low, high = (settled(number, estimator.scale) for number in (whole.value, *whole.at()))
     if widest.grouping:
-        basis |= noting(widest.grouping)
+        basis |= Basis.of(widest.grouping)
     if math.isnan(low) and (not math.isnan(value) or 0 < widest.units.size < estimator.fewest):
         basis |= _too_few(estimator, widest, has_strata)
     has_no_width = high - low <= _NO_WIDTH * estimator.scale and not estimator.may_have_no_width
@@ -220,7 +219,7 @@ def _traced(
     estimate = TracedEstimate({**fields, **estimator.extras}, limits, basis, widest.units)
     estimate.observed = estimator.rows[0]
     estimate.is_constant = has_no_width or _is_constant(estimator)
-    estimate.allow_for(noted(basis, Pick))
+    estimate.allow_for(basis.each(Pick))
     return estimate
 
 

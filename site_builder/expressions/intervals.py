@@ -8,8 +8,8 @@ from site_builder.estimates import ALPHA, critical_value
 from site_builder.expressions.inference.fit import Ends as Ends
 from site_builder.expressions.inference.fit import difference_ends
 from site_builder.expressions.overlap import Observed, may_overlap
-from site_builder.expressions.widening import Pick, noted
-from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Mark, doubt
+from site_builder.expressions.widening import flatters
+from site_builder.results.basis import NOTHING, Basis, Cause, Doubt, Mark, Pick, doubt
 from site_builder.results.values import (
     ESTIMATE_KEYS,
     Null,
@@ -87,14 +87,14 @@ class TracedEstimate(Object):
         """As for any traced value. If the new basis says that it was picked, it is widened."""
         twin = super().having(**attributes)
         if twin.basis is not self.basis:
-            twin.allow_for(noted(Basis(twin.basis - self.basis), Pick))
+            twin.allow_for(Basis(twin.basis - self.basis).each(Pick))
         return twin
 
     def allow_for(self, picks: list[Pick]) -> None:
         """Widen each side that a pick favours, by Bonferroni's rule for its candidates."""
         if not picks or is_gap(self.low) or is_gap(self.high):
             return
-        flattery = [(pick.candidates, pick.flatters(self.value, self.basis)) for pick in picks]
+        flattery = [(pick.candidates, flatters(pick, self.value, self.basis)) for pick in picks]
         below, above = (
             max((count for count, sides in flattery if sides[side]), default=1) for side in (0, 1)
         )
@@ -232,7 +232,7 @@ def _rescalable(
     if n is not None:
         fields["n"] = n
     estimate = TracedEstimate(fields, limits, basis)
-    estimate.allow_for(noted(basis, Pick))
+    estimate.allow_for(basis.each(Pick))
     return estimate
 
 

@@ -10,8 +10,7 @@ from site_builder.expressions.arithmetic import as_number
 from site_builder.expressions.inference.fit import Numbers
 from site_builder.expressions.intervals import as_estimate
 from site_builder.expressions.summary_rows import summary_doubt
-from site_builder.expressions.widening import Grouping, Pick, noted
-from site_builder.results.basis import NOTHING, Basis, Cause, Mark, doubt
+from site_builder.results.basis import NOTHING, Basis, Cause, Grouping, Mark, Pick, doubt
 from site_builder.results.table import Cells, Name, Store, Table
 from site_builder.results.values import describe, is_estimate, is_number, quantity_of
 
@@ -49,7 +48,7 @@ class Observations(NamedTuple):
     @property
     def if_picked(self) -> Basis:
         """A doubt for their average, if they are the best few of a column that was ranked."""
-        for pick in noted(self.values.basis, Pick):
+        for pick in self.values.basis.each(Pick):
             is_part = 1 < len(self.numbers) < pick.candidates and pick.column == str(self.name)
             if is_part and (pick.highest in self.numbers) != (pick.lowest in self.numbers):
                 why = f"these {len(self.numbers)} values were picked from {pick.candidates} by"

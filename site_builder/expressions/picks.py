@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from site_builder.expressions.labels import derived_from
-from site_builder.expressions.widening import Pick, noting
-from site_builder.results.basis import NOTHING, Basis
+from site_builder.results.basis import NOTHING, Basis, Pick
 from site_builder.results.column import Column
 from site_builder.results.table import Name, Table, field
 from site_builder.results.values import ESTIMATE_KEYS, is_estimate, is_gap, is_number
@@ -26,7 +25,7 @@ def pick_among(rows: Table, name: Name, lowest: int | None, highest: int | None)
     column = name if name is not None else getattr(rows.store, "name", None)
     is_summary = inputs == set()  # `summarise` made it from `group`, and read no `row`.
     is_noisy = is_estimate(cells[0]) or is_summary
-    return noting(Pick(len(rows), winners[0], winners[1], is_noisy, str(column)))
+    return Basis.of(Pick(len(rows), winners[0], winners[1], is_noisy, str(column)))
 
 
 def _estimates_behind(rows: Table, name: Name) -> Iterator[Name]:

@@ -8,7 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable
 from enum import StrEnum, auto
-from typing import NamedTuple, TypeVar, get_args
+from typing import NamedTuple, TypeVar
 
 from site_builder.errors import place
 from site_builder.project.remarks import Concern
@@ -68,6 +68,41 @@ class Named(NamedTuple):
     expression: str
 
 
+class Grouping(NamedTuple):
+    """The fact that these columns' groups of rows widened an interval, though nobody named them."""
+
+    columns: tuple[str, ...]  # several if they were crossed, from the one that matters most
+    takes_strata: bool  # The estimator has that option, and it was not given.
+    is_folds: bool = False  # The rows were taken to be the scores of cross-validation.
+
+    @property
+    def advice(self) -> str:
+        """A clause on what was assumed, and how to state otherwise."""
+        names = " or ".join(f"`{name}`" for name in self.columns)
+        assumed = f"rows with the same {names} may be alike"
+        if self.is_folds:
+            assumed = f"the rows of {names} share training data"
+        advice = f"{assumed}. Name the independent units with `cluster=`"
+        advice += ", or give `cluster=none` if they are the rows"
+        if self.takes_strata:
+            choices = " or ".join(f'`strata="{name}"`' for name in self.columns)
+            advice += f". For a mean over a fixed suite, give {choices}"
+        return advice
+
+
+class Pick(NamedTuple):
+    """The fact that a value was chosen by `max`, `min` or its place after `sort`.
+
+    The best of many noisy estimates is partly the luckiest, so its interval is widened.
+    """
+
+    candidates: int
+    lowest: float | None  # the winning number, if the lowest was asked for or may have been
+    highest: float | None
+    is_noisy: bool  # Estimates or summaries were ranked. Other numbers may be settings.
+    column: str  # what was ranked
+
+
 class Cause(StrEnum):
     """The kinds of doubt about a value."""
 
@@ -123,7 +158,7 @@ class Mark(StrEnum):
 
 _STORED = frozenset([Mark.NUMBER, Mark.TRUTH, Mark.TEXT])
 _KEPT_BY_CHOICE = {Mark.TYPED_INTERVAL, Mark.RANKED_NUMBERS, Mark.RANKED_INTERVALS}
-Fact = Read | Cell | Comparison | Named | Doubt | Advice | Mark
+Fact = Read | Cell | Comparison | Named | Grouping | Pick | Doubt | Advice | Mark
 _Kind = TypeVar("_Kind", bound=Fact)
 
 
@@ -245,9 +280,7 @@ def _bounded(facts: frozenset[Fact]) -> Basis:
     if len(basis) <= _MOST_FACTS:
         return basis
     kept = set(basis.only(Named, Advice, Mark))
-    widenings = basis.without(*get_args(Fact))
-    for kind in set(map(type, widenings)):
-        kept.update(widenings.each(kind)[:_MOST_WIDENINGS])
+    kept.update(basis.each(Grouping)[:_MOST_WIDENINGS], basis.each(Pick)[:_MOST_WIDENINGS])
     seen: Counter[tuple[Cause, bool]] = Counter()
     for fact in basis.doubts:
         seen[fact.cause, fact.mild] += 1

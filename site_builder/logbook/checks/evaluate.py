@@ -7,19 +7,18 @@ from decimal import Decimal
 
 import numpy as np
 
-from site_builder.expressions.evidence import was_typed
 from site_builder.expressions.logic import truth
 from site_builder.expressions.memo import for_many_rows
 from site_builder.expressions.row_expression import RowExpression
 from site_builder.expressions.selecting import conditions_of, select, unknown_categories
 from site_builder.expressions.summary_rows import summary_doubt
 from site_builder.logbook.checks.comparison import Outcome, Quorum
-from site_builder.logbook.checks.evaluated import EvaluatedCheck, Measurement
+from site_builder.logbook.checks.evaluated import EvaluatedCheck
 from site_builder.logbook.checks.indecision import why_text
 from site_builder.logbook.checks.measuring import USES_ROW, Case
 from site_builder.logbook.checks.numbers_in_names import warn_of_other_numbers
 from site_builder.logbook.checks.spec import Check
-from site_builder.results.basis import NOTHING, Basis, Cause, Mark, doubt
+from site_builder.results.basis import NOTHING, Basis, Cause, doubt
 from site_builder.results.column import Mask
 from site_builder.results.folder import NotRun
 from site_builder.results.shapes import as_table
@@ -28,11 +27,6 @@ from site_builder.results.values import basis_of, is_gap
 from site_builder.templating.engine import PERCENT, Engine, Names, Snippet
 
 MAX_ROWS = 100_000
-_TYPED = (
-    "the value is a typed number, which the results only chose. "
-    "Read the value from `results`, and give the typed number as the bound or as `reported`. "
-    "To zero a value by a condition, multiply, as in `row.gain * (row.gain > 0)`"
-)
 
 
 def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
@@ -45,24 +39,12 @@ def evaluate(check: Check, engine: Engine, names: Names) -> EvaluatedCheck:
         if check.for_each:
             evaluated = _for_each(check, check.for_each, name, engine, for_many_rows(names))
         else:
-            only = _measure(Case(check, engine, names), name, Quorum(1, 1))
+            only = Case(check, engine, names).measure(name)
             evaluated = EvaluatedCheck(check, name, only.outcome, [only], basis=basis_of(name))
     except NotRun as absent:
         return EvaluatedCheck(check, name, Outcome.NOT_RUN, waits_for=absent.experiment)
     warn_of_other_numbers(evaluated, engine, names)
     return evaluated
-
-
-def _measure(case: Case, name: str, quorum: Quorum) -> Measurement:
-    """One comparison, which is undecided if its value is a typed number that a result chose."""
-    measurement = case.measure(name, quorum)
-    # The measurement's basis includes that of `se`, `low` and `high`, so the value is asked anew.
-    if Mark.TYPED_NUMBER in measurement.basis and not measurement.doubt:
-        assert case.check.value is not None
-        if was_typed(case.engine.evaluate(case.check.value, case.names)):
-            basis = measurement.basis | doubt(Cause.TYPED, _TYPED)
-            return replace(measurement, outcome=Outcome.UNDECIDED, doubt=_TYPED, basis=basis)
-    return measurement
 
 
 def _name(check: Check, engine: Engine, names: Names) -> str:
@@ -107,7 +89,7 @@ def _for_each(
     for position, row in zip(positions, counted, strict=True):
         case = whole.for_row(row)
         label = engine.text(check.name, case.names)
-        measurement = _measure(case, label if label != name else f"Row {position + 1}", quorum)
+        measurement = case.measure(label if label != name else f"Row {position + 1}", quorum)
         if unsure[position] and where:
             why = _why_unsure(where, rows, int(position))
             measurement = replace(measurement, outcome=Outcome.UNDECIDED, doubt=why)

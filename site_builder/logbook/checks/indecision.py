@@ -5,9 +5,9 @@ from bisect import bisect_left
 
 from site_builder.estimates import ALPHA, critical_value
 from site_builder.expressions.intervals import Ends, Level, TracedEstimate
-from site_builder.expressions.widening import Grouping, Pick, noted
+from site_builder.expressions.widening import flatters
 from site_builder.logbook.checks.comparison import Outcome, Quorum, Requirement
-from site_builder.results.basis import Basis, Cause
+from site_builder.results.basis import Basis, Cause, Grouping, Pick
 from site_builder.templating.numbers import general, show
 
 _MOST_REASONS = 3
@@ -21,7 +21,7 @@ def why_text(basis: Basis) -> str:
     doubts = sorted(basis.doubts, key=lambda d: (list(Cause).index(d.cause), d.follows))
     reasons = list(dict.fromkeys(d.why for d in doubts if d.cause is doubts[0].cause))
     text = "; ".join(reasons[:_MOST_REASONS])
-    if doubts and doubts[0].cause is Cause.STRADDLES and (groupings := noted(basis, Grouping)):
+    if doubts and doubts[0].cause is Cause.STRADDLES and (groupings := basis.each(Grouping)):
         return f"{text}. It is wider because {groupings[0].advice}"
     return text
 
@@ -37,12 +37,10 @@ def explain_indecision(estimate: TracedEstimate, need: Requirement, quorum: Quor
         why = f"widened to {level_text(alpha)}, the interval [{low}, {high}] crosses the bound"
     if need.accepted[0] == need.accepted[1]:
         return f"{why}. No interval fits in a single point, so give a `tolerance`"
-    if (groupings := noted(estimate.basis, Grouping)) and _rows_would_decide(
-        estimate, need, quorum
-    ):
+    if (groupings := estimate.basis.each(Grouping)) and _rows_would_decide(estimate, need, quorum):
         why += f", because {groupings[0].advice}"
-    for pick in noted(estimate.basis, Pick):
-        if any(pick.flatters(value, estimate.basis)):
+    for pick in estimate.basis.each(Pick):
+        if any(flatters(pick, value, estimate.basis)):
             why += f". It allows for having been picked from {pick.candidates:,} candidates"
             break
     return f"{why}. {_how_many_more(estimate, need, alpha)}"

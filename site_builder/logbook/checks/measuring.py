@@ -9,6 +9,7 @@ from typing import Any
 
 from site_builder.errors import place
 from site_builder.expressions.arithmetic import operand
+from site_builder.expressions.evidence import was_typed
 from site_builder.expressions.intervals import (
     TracedEstimate,
     as_estimate,
@@ -39,6 +40,11 @@ from site_builder.templating.engine import PERCENT, Engine, Names, Snippet
 
 USES_ROW = re.compile(r"(?<![.\w])row\b")
 _FROM_A_LIST = " Sum it up with a filter such as `mean`, or check each row with `for_each`."
+_TYPED = (
+    "the value is a typed number, which the results only chose. "
+    "Read the value from `results`, and give the typed number as the bound or as `reported`. "
+    "To zero a value by a condition, multiply, as in `row.gain * (row.gain > 0)`"
+)
 _ALONE = Quorum(1, 1)
 
 
@@ -47,7 +53,6 @@ class Case:
 
     def __init__(self, check: Check, engine: Engine, names: Names) -> None:
         self.check, self.engine, self.names = check, engine, names
-        self.is_exact = check.is_exact
         self._constants: dict[Snippet, Any] = {}
 
     def for_row(self, row: Any) -> "Case":
@@ -60,13 +65,14 @@ class Case:
         """Compare the value with the bound, at the levels that `quorum` asks of one row."""
         check, snippet = self.check, self.check.value
         assert snippet is not None
-        value = operand(self.engine.evaluate(snippet, self.names))
+        result = self.engine.evaluate(snippet, self.names)
+        value = operand(result)
         if not _own_basis(value).is_evidence:
             raise snippet.error("`value` reads nothing from `results`, so it is not evidence.")
         if (check.se or check.low) and not is_number(value):
             bare = f"a bare number, not {describe(value)}"
             raise snippet.error(f"`se`, `low` and `high` go with {bare}.")
-        if self.is_exact:
+        if check.is_exact:
             value = _as_exact(value)
         measured = Measurement(name, Outcome.UNDECIDED)
         if is_truth(value):
@@ -80,6 +86,9 @@ class Case:
         measured = replace(measured, reported=self._reported())
         if why := why_text(measured.basis):
             return replace(measured, outcome=Outcome.UNDECIDED, doubt=why)
+        if Mark.TYPED_NUMBER in measured.basis and was_typed(result):
+            basis = measured.basis | doubt(Cause.TYPED, _TYPED)
+            return replace(measured, outcome=Outcome.UNDECIDED, doubt=_TYPED, basis=basis)
         return measured
 
     def number(self, snippet: Snippet, name: str) -> float:
