@@ -7,12 +7,13 @@ from claimbook.knockoffs.arrays import Floats
 from claimbook.knockoffs.clusters import RowClusters
 from claimbook.knockoffs.corrections import NOISE_FLOOR, rao_f
 from claimbook.knockoffs.least_squares import RANK_TOLERANCE, remainder, unit_columns
-from claimbook.knockoffs.terms import clipped, is_few
+from claimbook.knockoffs.terms import CLIP, clipped, is_few
 
 # The share of the F-test's variance below which the sandwich is not believed, by y's skewness.
 SKEWS, LEAST_RATIOS = (0.2, 0.6), (0.5, 0.85)
 DECIMALS = 10  # of y in an orthonormal basis, where equal values differ by rounding error
 LEAST_DEGREES = 0.5  # two rows, or two clusters, give 1
+ROWS_AT_CLIP = 250  # up to which y's residuals are clipped at `CLIP` standard deviations
 
 
 def sandwich_test(
@@ -29,6 +30,9 @@ def sandwich_test(
     spare = len(Y) - 1 - basis.shape[1]
     if spare <= b:
         return np.nan
+    is_discrete = b > 1 or is_few(Y.round(DECIMALS))
+    if not is_discrete:
+        Y = _without_extremes(remainder(Y, controls))
     noise = remainder(Y, basis)
     whitening = np.linalg.inv(np.linalg.cholesky(noise.T @ noise + NOISE_FLOOR * np.eye(b))).T
     effects = (1 - discount) * feature.T @ Y @ whitening
@@ -55,13 +59,21 @@ def sandwich_test(
         return float(fdtrc(a * b, degrees, ratio))
     dimensions = total**2 / np.sum(variance**2)  # Box's, for unequal variances
     robust = fdtrc(dimensions, min(informed, degrees), ratio * a * b / total)
-    return float(max(robust, fdtrc(a * b, degrees, ratio / _least_ratio(Y, noise))))
+    least = LEAST_RATIOS[-1] if is_discrete else _least_ratio(noise)
+    return float(max(robust, fdtrc(a * b, degrees, ratio / least)))
 
 
-def _least_ratio(Y: Floats, noise: Floats) -> float:
+def _without_extremes(residuals: Floats) -> Floats:
+    """Clipped residuals, since a few wild values of y would drown a feature's effect.
+
+    The reach grows with the root of the rows, as in Sun, Zhou and Fan's adaptive Huber regression
+    (2020). A fixed one would shift the mean of skewed noise by more than a large sample's error.
+    """
+    return clipped(residuals, CLIP * max(np.sqrt(len(residuals) / ROWS_AT_CLIP), 1))
+
+
+def _least_ratio(noise: Floats) -> float:
     """With classes or skewed noise, a few rows often look alike just when they seem to differ."""
-    if Y.shape[1] > 1 or is_few(Y.round(DECIMALS)):
-        return LEAST_RATIOS[-1]
     z = unit_columns(clipped(noise))
     return float(np.interp(abs(np.sum(z * z * z)) * np.sqrt(len(z)), SKEWS, LEAST_RATIOS))
 

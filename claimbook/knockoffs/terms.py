@@ -153,9 +153,9 @@ def squared_lengths(columns: Floats) -> Floats:
     return np.where(squares > RANK_TOLERANCE**2, squares, np.inf)
 
 
-def clipped(values: Floats) -> Floats:
+def clipped(values: Floats, deviations: float = CLIP) -> Floats:
     """Centred columns without their extremes, centred again."""
-    reach = CLIP * values.std(axis=0)
+    reach = deviations * values.std(axis=0)
     kept = values.clip(-reach, reach)
     return np.asarray(kept - kept.mean(axis=0))
 
