@@ -18,6 +18,7 @@ from claimbook.gate.betting import betting_p_values
 from claimbook.gate.bootstrap import Counts, draw_counts
 from claimbook.gate.metrics import Loss
 from claimbook.gate.nulls import NullDraws, p_value
+from claimbook.gate.overconfidence import ErrorCosts
 from claimbook.gate.rarity import ClassSizes
 from claimbook.gate.sample import PairedScores
 from claimbook.gate.selection import Selection, cross_fit_gain, select
@@ -118,6 +119,13 @@ class Challenge:
         return ClassSizes.of(self.sample, self.settings.measure, self._influences)
 
     @cached_property
+    def missing_cases(self) -> ClassSizes | ErrorCosts | None:
+        """What the cases that the sample lacks could undo. Betting allows for them by itself."""
+        if GateTest.RELABELLING in self.tests:
+            return ErrorCosts.of(self._savings, self.sample.units, self._influences)
+        return self.sizes
+
+    @cached_property
     def draws(self) -> NullDraws:
         """The gains under the first test's null."""
         settings, units, rng = self.settings, self.sample.units, self._rng(_Stream.NULL)
@@ -154,10 +162,15 @@ class Challenge:
         return self._influence_null(errors=0)
 
     @cached_property
-    def _relabelled_leads(self) -> NullDraws:
+    def _savings(self) -> Floats:
+        """The loss that B saves if a case is positive, and if it is negative."""
         _, a, b = self.sample.arrays
         positive = np.ones(a.shape, np.bool_)
-        if_positive, if_negative = (self._loss.saved(y, a, b) for y in (positive, ~positive))
+        return np.array([self._loss.saved(y, a, b) for y in (positive, ~positive)])
+
+    @cached_property
+    def _relabelled_leads(self) -> NullDraws:
+        if_positive, if_negative = self._savings
         rng, units = self._rng(_Stream.RELABELLING), self.sample.units
         return nulls.relabelling_null(if_positive, if_negative, units, rng, self.settings.draws)
 

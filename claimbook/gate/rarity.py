@@ -33,8 +33,7 @@ class ClassSizes:
         sides = [side.astype(np.float64) for side in (labels, ~labels)]
         rows = np.min([side.sum(axis=0) for side in sides], axis=0)
         holders = np.min([np.count_nonzero(units.totals(side), axis=0) for side in sides], axis=0)
-        by_row, by_unit = ((part**2).sum(axis=0) for part in (influences, units.totals(influences)))
-        effective = np.clip(rows * np.nan_to_num(ratio(by_row, by_unit)), holders, rows)
+        effective = np.clip(rows * units.independent_share(influences), holders, rows)
         return cls(holders < FEWEST_IN_CLASS, effective, metric.measure(labels, sample.a), metric)
 
     def counted(self, edges: Floats) -> Floats:

@@ -17,7 +17,7 @@ def detectable_edge(challenge: Challenge) -> float | None:
     its difference is enough standard errors above zero. None if the resamples show no noise to
     judge by, if the edge would take B past a perfect score, or if a test has no bar to clear.
     """
-    selection, settings, sizes = challenge.selection, challenge.settings, challenge.sizes
+    selection, settings, missing = challenge.selection, challenge.settings, challenge.missing_cases
     noise = np.nan_to_num(selection.resampled - selection.deltas)
     if not noise.any() or any(obstacles(challenge)) or GateTest.BETTING in challenge.tests:
         return None
@@ -33,8 +33,8 @@ def detectable_edge(challenge: Challenge) -> float | None:
     def is_detected(edge: float) -> bool:
         edges = noise + edge
         ships = (gains(edges) > bar) & (lead(challenge.counted(edges)) >= max(lead_bars, default=0))
-        if sizes is not None:
-            ships &= sizes.lead_in_cases(edges) > cases_needed(settings.alpha)
+        if missing is not None:
+            ships &= missing.lead_in_cases(edges) > cases_needed(settings.alpha)
         return bool(ships.mean() >= POWER)
 
     macro_a = float(settings.measure.measure(challenge.sample.labels, challenge.sample.a).mean())

@@ -32,8 +32,8 @@ def summarise_targets(names: list[str], challenge: Challenge, verdict: GateVerdi
     selection, settings = challenge.selection, challenge.settings
     scores_a, scores_b = (settings.measure.measure(labels, each).tolist() for each in (a, b))
     p_values = bootstrap_p_values(selection.resampled)
-    if challenge.sizes is not None:
-        p_values = np.maximum(p_values, challenge.sizes.chance_of_missing(selection.deltas))
+    if challenge.missing_cases is not None:
+        p_values = np.maximum(p_values, challenge.missing_cases.chance_of_missing(selection.deltas))
     adjusted = holm(p_values)
     quantile = np.nanquantile if np.isnan(selection.resampled).any() else np.quantile
     low, high = quantile(selection.resampled, [0.025, 0.975], axis=0)

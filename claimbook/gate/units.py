@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from claimbook._support import BadInput
-from claimbook.gate.auc import Bools, Floats
+from claimbook.gate.auc import Bools, Floats, ratio
 from claimbook.gate.bootstrap import Counts, draw_counts
 
 FEWEST_UNITS = 10  # for a valid test
@@ -65,3 +65,8 @@ class Units:
         sums = np.zeros((self.count, *by_case.shape[1:]))
         np.add.at(sums, self.codes, by_case)
         return sums
+
+    def independent_share(self, influences: Floats) -> Floats:
+        """For each target, how much of an independent case a row is worth."""
+        by_row, by_unit = ((part**2).sum(axis=0) for part in (influences, self.totals(influences)))
+        return np.nan_to_num(ratio(by_row, by_unit))

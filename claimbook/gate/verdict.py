@@ -10,6 +10,7 @@ from claimbook.gate.auc import Floats
 from claimbook.gate.challenge import Challenge, GateTest
 from claimbook.gate.nulls import TIE
 from claimbook.gate.rarity import FEWEST_IN_CLASS, cases_needed
+from claimbook.gate.settings import Settings
 from claimbook.gate.units import FEWEST_UNITS
 
 
@@ -97,9 +98,9 @@ def _conditions(challenge: Challenge) -> Iterator[ShipCondition]:
     shown = format(gain, f"+{settings.measure.style}")
     yield ShipCondition(gain > 0, f"The gain ({shown}) {_is(gain > 0)} positive.")
     yield _passes(challenge, first)
-    if challenge.sizes is not None and not challenge.sizes.is_rare.all():
-        cases = challenge.sizes.lead_in_cases(challenge.selection.deltas).item()
-        yield _outweighs_missing_cases(cases, cases_needed(settings.alpha))
+    if challenge.missing_cases is not None and not any(obstacles(challenge)):
+        cases = challenge.missing_cases.lead_in_cases(challenge.selection.deltas).item()
+        yield _outweighs_missing_cases(cases, settings)
     for test in others:
         yield _passes(challenge, test)
 
@@ -110,14 +111,19 @@ def _passes(challenge: Challenge, test: GateTest) -> ShipCondition:
     return ShipCondition(p <= alpha, f"The {test} p-value ({p:.3g}) is {compared} {alpha:g}.")
 
 
-def _outweighs_missing_cases(cases: float, needed: float) -> ShipCondition:
+def _outweighs_missing_cases(cases: float, settings: Settings) -> ShipCondition:
+    needed = cases_needed(settings.alpha)
+    if settings.measure.is_loss:
+        errors, fault = "errors as bold as B's boldest predictions", "B is too sure of itself"
+    else:
+        errors, fault = "labels that B ranks wrongly", "Too few positives or negatives"
     margin = (
-        f"It would take {cases:.2f} cases that B ranks wrongly to undo its lead, and a sample may "
-        f"lack {needed:.2f} by chance."
+        f"It would take {cases:.2f} {errors} to undo its lead, and a sample may lack {needed:.2f} "
+        "by chance."
     )
     if cases > needed:
         return ShipCondition(True, margin)
-    sentence = f"Too few positives or negatives for so small a gain. {margin} Label more cases."
+    sentence = f"{fault} for so small a gain. {margin} Label more cases."
     return ShipCondition(False, sentence, GateVerdict.CANNOT_TELL)
 
 

@@ -100,3 +100,27 @@ def test_relabelled_cases_save_nothing_on_average():
     edges = relabelling_null(if_positive, if_negative, Units(20), rng, 20_000).take_all_gains
     assert edges.mean() == pytest.approx(0, abs=0.004)
     assert edges.var() == pytest.approx(-(if_positive * if_negative).sum() / 40**2, rel=0.05)
+
+
+def sure_b(cases):
+    """B is right on every case. It is certain of five, where A says 90%."""
+    labels = np.arange(cases)[:, None] % 2
+    a, b = np.full(labels.shape, 0.7), np.full(labels.shape, 0.8)
+    a[:5], b[:5] = 0.9, 1
+    return labels, np.where(labels, a, 1 - a), np.where(labels, b, 1 - b)
+
+
+def test_a_lead_in_log_loss_must_outlast_three_of_bs_boldest_errors():
+    settings = Settings(metric="log-loss", resamples=50, draws=99)
+    few, many = (run_gate(*sure_b(cases), settings=settings) for cases in (200, 1000))
+    assert (few.verdict, many.verdict) == ("CANNOT TELL", "SHIP")
+    assert few.p_value <= 0.05
+    lead, cost = 195 * np.log(8 / 7) - 5 * np.log(0.9), np.log(0.1 / np.finfo(float).eps)
+    assert f"It would take {lead / cost:.2f} errors" in few.reasons[0]
+
+
+def test_an_a_that_is_sure_and_lucky_does_not_make_b_worse():
+    labels, hedged, sure = sure_b(200)
+    result = run_gate(labels, sure, hedged, settings=Settings(metric="log-loss"))
+    assert result.targets[0].high < 0
+    assert result.targets[0].holm == "not significant"
