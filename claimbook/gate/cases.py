@@ -11,7 +11,7 @@ from claimbook._support import BadInput, listing
 from claimbook.gate import columns
 from claimbook.gate.auc import Floats
 from claimbook.gate.columns import FOLD
-from claimbook.gate.grouping import find_groups
+from claimbook.gate.grouping import describes_cases, find_groups
 from claimbook.gate.metrics import Labels
 from claimbook.gate.sample import usable_targets
 from claimbook.gate.settings import LARGEST, Settings
@@ -54,9 +54,8 @@ def read_cases(files: Files, settings: Settings) -> Cases:
     names = _targets(gold, predictions, reserved, files, settings)
     ids = _labelled_ids(gold, key, names)
     settings.check_size(len(ids), len(names), len(predictions) - 1)
-    notices = list(_left_out(gold, key, names, len(ids), files, settings))
 
-    gold = gold.select(key, ids)
+    whole, gold, notices = gold, gold.select(key, ids), []
     labels = _labels(gold, names, settings)
     predictions = [table.select(key, ids) for table in predictions]
     scores, used = [], reserved | set(map(fold, names))
@@ -72,17 +71,14 @@ def read_cases(files: Files, settings: Settings) -> Cases:
     if files.folds:
         tables.append(read_table(files.folds, key=key).select(key, ids))
         folds = _folds(tables[-1])
+    cases = Cases(names, labels, scores, folds)
     if files.group:
         groups = ids if fold(files.group) == fold(key) else _groups(tables, files.group)
-        return Cases(names, labels, scores, folds, groups, notices)
-    unused = {
-        fold(column): (column, table.text(column))
-        for table in reversed(tables)
-        for column in table.header
-        if fold(column) not in used
-    }
-    cases = Cases(names, labels, scores, folds, notices=notices)
-    return _grouped(cases, dict(unused.values()), key, settings) if unused else cases
+        cases, grouping = replace(cases, groups=groups), [files.group]
+    else:
+        cases, grouping = _grouped(cases, _unused(gold, tables[1:], used), key, settings)
+    known = whole.header if files.targets else [key, *grouping, *names]
+    return replace(cases, notices=[*_left_out(whole, known, len(ids), settings), *notices])
 
 
 def demo_cases(edge: float, settings: Settings) -> Cases:
@@ -122,11 +118,9 @@ def _targets(
     return sorted(names, key=columns.natural_order)
 
 
-def _left_out(
-    gold: CaseTable, key: str, names: list[str], cases: int, files: Files, settings: Settings
-) -> Iterator[str]:
-    used = set(map(fold, [key, files.group or key, *names]))
-    if not files.targets and (unused := [c for c in gold.header if fold(c) not in used]):
+def _left_out(gold: CaseTable, known: list[str], cases: int, settings: Settings) -> Iterator[str]:
+    used = set(map(fold, known))
+    if unused := [column for column in gold.header if fold(column) not in used]:
         has_none = settings.has_classes and not any(columns.are_labels(gold, c) for c in unused)
         kind = "without 0/1 labels" if has_none else "that are not scored"
         yield f"Left out columns {kind}: {listing(map(repr, sorted(unused)))}."
@@ -169,19 +163,35 @@ def _folds(table: CaseTable) -> Floats:
     return folds[:, 0]
 
 
-def _grouped(cases: Cases, unused: dict[str, list[str]], key: str, settings: Settings) -> Cases:
-    """By the unused columns that tie rows together, if any do."""
+def _unused(gold: CaseTable, others: list[CaseTable], used: set[str]) -> dict[str, list[str]]:
+    """The cells of each other column that may describe the cases, from the first file with it."""
+    names = {fold(name): name for table in reversed([gold, *others]) for name in table.header}
+    unused = {}
+    for name in (name for folded, name in names.items() if folded not in used):
+        holders = [gold] if name in gold else [table for table in others if name in table]
+        versions = [table.text(name) for table in holders]
+        if describes_cases(name, versions):
+            unused[name] = versions[0]
+    return unused
+
+
+def _grouped(
+    cases: Cases, unused: dict[str, list[str]], key: str, settings: Settings
+) -> tuple[Cases, list[str]]:
+    """By the unused columns that tie rows together, and their names."""
+    if not unused:
+        return cases, []
     usable = usable_targets(cases.labels, settings)
     labels, a, *challengers = (array[:, usable] for array in (cases.labels, *cases.scores))
     influences = np.hstack([settings.measure.all_influences(labels, a, b) for b in challengers])
     chosen, groups = find_groups(unused, influences)
     if not chosen:
-        return cases
+        return cases, []
     notice = (
         f"Rows that share a value of {listing(map(repr, chosen))} count as one group. To choose "
         f"another column, give --group. If every row is independent, name {key!r} there."
     )
-    return replace(cases, groups=list(map(str, groups)), grouping_notices=[notice])
+    return replace(cases, groups=list(map(str, groups)), grouping_notices=[notice]), chosen
 
 
 def _groups(tables: list[CaseTable], column: str) -> list[str]:

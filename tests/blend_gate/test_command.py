@@ -351,6 +351,19 @@ def test_a_site_beside_the_patient_is_no_group_and_crossed_ids_are_refused(frame
     assert "'patient', 'reader_id' group the rows in different ways" in refusal()
 
 
+def test_the_grouping_column_is_not_said_to_be_left_out(frames, judge):
+    save([frames[0].assign(patient=np.arange(40) // 2), *frames[1:]])
+    assert [notice.split()[0] for notice in judge()["notices"]] == ["Rows"]
+
+
+def test_a_column_on_which_the_predictors_disagree_groups_nothing(frames, judge):
+    gold, a, b = (pd.concat([f.assign(Study=f["Study"] + side) for side in "LR"]) for f in frames)
+    save([gold, a.assign(votes=a["ACL"]), b])
+    assert judge()["groups"] == 40
+    save([gold, a.assign(votes=a["ACL"]), b.assign(votes=b["ACL"].round())])
+    assert judge()["groups"] is None
+
+
 def test_too_few_patients_cannot_tell_and_exit_0(frames, judge):
     save([frames[0].assign(patient=np.arange(40) // 8), *frames[1:]])
     document = judge()
