@@ -428,6 +428,16 @@ def test_a_near_copy_of_the_labels_is_never_scored(frames, judge, refusal, copy)
     assert "They may be 'pred'. Its" in refusal()
 
 
+def test_hard_predictions_of_a_rare_target_are_no_copy_of_it(frames, judge, refusal):
+    gold, a, b = (frame[["Study", "ACL"]] for frame in frames)
+    row = np.arange(40)
+    gold, half_found = gold.assign(ACL=1 * (row < 4)), a.assign(ACL=1 * (row < 2))
+    save([gold, a.assign(ACL=0.1), b])
+    assert judge()["notices"] == []
+    save([gold, half_found.assign(seconds=row / 7), b])
+    assert "They may be 'ACL', 'seconds'" in refusal()
+
+
 def test_a_column_that_every_file_carries_is_no_target(frames, judge):
     save(frames)
     clean = judge()
