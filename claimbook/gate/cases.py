@@ -65,7 +65,7 @@ def read_cases(files: Files, settings: Settings) -> Cases:
         else:
             chosen, said = columns.score_columns(table, gold, names, reserved)
             notices += said
-        scores.append(_scores(table, chosen, settings))
+        scores.append(_numbers(table, chosen, settings))
         used |= set(map(fold, chosen))
     tables, folds = [gold, *predictions], None
     if files.folds:
@@ -139,13 +139,13 @@ def _labelled_ids(gold: CaseTable, key: str, names: Sequence[str]) -> list[str]:
 def _labels(gold: CaseTable, names: list[str], settings: Settings) -> Labels:
     gold.refuse(gold.blank(names), names, "a labelled case needs every label")
     if not settings.has_classes:
-        return gold.numbers(names)
+        return _numbers(gold, names, settings)
     labels = np.array([list(map(parse_number, gold.text(name))) for name in names]).T
     gold.refuse((labels != 0) & (labels != 1), names, "a label is not 0 or 1")
     return np.asarray(labels == 1)
 
 
-def _scores(table: CaseTable, names: list[str], settings: Settings) -> Floats:
+def _numbers(table: CaseTable, names: list[str], settings: Settings) -> Floats:
     scores = table.numbers(names)
     if settings.measure.is_loss:
         table.refuse(abs(scores) > LARGEST, names, "too large to square")

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from claimbook._support import BadInput
 from claimbook.gate.judging import run_gate
 from claimbook.gate.result import FORMAT, Result
+from claimbook.gate.sample import paired_scores
 from claimbook.gate.settings import Settings
 from claimbook.gate.verdict import GateVerdict
 
@@ -52,9 +53,10 @@ def run_contest(
     """
     settings = settings or Settings()
     each = settings.shared_by(len(challengers))
-    if np.ndim(labels) == 2:
-        cases, targets = np.shape(labels)
-        each.check_size(cases, targets, len(challengers))
+    # With A as its own challenger, so that no challenger is blamed for what they all share.
+    paired_scores(labels, a, a, each, folds=folds, groups=groups)
+    cases, targets = np.shape(labels)
+    each.check_size(cases, targets, len(challengers))
     results = {}
     for name, b in challengers.items():
         try:

@@ -1,5 +1,6 @@
 """The gate on arrays: is the gain from swapping B in, target by target, more than noise?"""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -59,7 +60,7 @@ def run_gate(
         p_values={test.value: each.swaps for test, each in tests.items()},
         influence_p_value=challenge.p_values(GateTest.INFLUENCE).swaps,
         cross_fit_gain=cross_fit,
-        selection_premium=None if cross_fit is None else gain - cross_fit,
+        selection_premium=_premium(gain, cross_fit),
         take_all_gain=float(challenge.selection.deltas.mean()),
         take_all_p_value=max(each.take_all for each in tests.values()),
         detectable_edge=detectable_edge(challenge),
@@ -77,6 +78,12 @@ def _names(names: Sequence[str] | None, count: int, kept: list[int]) -> tuple[li
     if titles.shape != (count,):
         raise BadInput(f"names must have one name for each target, {count:,} in all.")
     return titles[kept].tolist(), sorted(np.delete(titles, kept).tolist())
+
+
+def _premium(gain: float, cross_fit: float | None) -> float | None:
+    if cross_fit is None:
+        return None
+    return 0.0 if math.isclose(gain, cross_fit) else gain - cross_fit
 
 
 def _copies(arrays: Sequence[Floats], names: list[str]) -> Iterator[str]:

@@ -125,9 +125,14 @@ def _units(groups: ArrayLike | None, cases: int, settings: Settings) -> Units:
 
 
 def _even(folds: ArrayLike, units: Units, cases: int) -> Bools:
-    even: Bools = np.asarray(folds) % 2 == 0
-    if even.shape != (cases,) or even.all() or not even.any():
-        raise BadInput("folds must give every case a number, some of them even and some odd.")
+    rule = "folds must give every case a whole number, some of them even and some odd."
+    try:
+        parities = np.asarray(folds, dtype=np.float64) % 2
+    except (TypeError, ValueError):
+        raise BadInput(rule) from None
+    if parities.shape != (cases,) or set(parities.tolist()) != {0, 1}:
+        raise BadInput(rule)
+    even: Bools = parities == 0
     if units.among(even).count + units.among(~even).count > units.count:
         raise BadInput("A group lies in both even and odd folds. Keep it whole, or give no folds.")
     return even

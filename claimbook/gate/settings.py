@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Literal
 
 from scipy.special import ndtri
@@ -43,6 +44,9 @@ class Settings:
     seed: int = 0
 
     def __post_init__(self) -> None:
+        for name in ("resamples", "draws", "seed"):
+            if not isinstance(value := getattr(self, name), Integral):
+                raise BadInput(f"{name} must be an integer, not {value!r}.")
         rules = {
             **{
                 key: (getattr(self, key) in all_, " or ".join(all_))

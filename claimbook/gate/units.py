@@ -24,12 +24,16 @@ class Units:
     def of(cls, groups: ArrayLike | None, cases: int) -> "Units":
         if groups is None:
             return cls(cases)
-        names = np.asarray(groups)
-        if names.shape != (cases,) or any(name is None or name != name for name in names.tolist()):
-            raise BadInput("groups must give every case a name or a number.")
-        distinct, codes = np.unique(
-            names.astype(str) if names.dtype == object else names, return_inverse=True
-        )
+        rule = "groups must give every case a name or a number."
+        try:
+            names = np.asarray(groups)
+            is_missing = [name is None or bool(name != name) for name in names.ravel().tolist()]
+            names = names.astype(str) if names.dtype == object else names
+        except (TypeError, ValueError):  # pandas' NA has no truth value
+            raise BadInput(rule) from None
+        if names.shape != (cases,) or any(is_missing):
+            raise BadInput(rule)
+        distinct, codes = np.unique(names, return_inverse=True)
         return cls(len(distinct), codes)
 
     def among(self, cases: Bools) -> "Units":

@@ -1,6 +1,7 @@
 """Groups, metrics, blends, challengers and the second null, against references and brute force."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import rankdata
 from sklearn import metrics as sk
@@ -103,13 +104,32 @@ def test_groups_keep_the_level_that_repeated_rows_break():
     [
         ({"groups": [0] * 40}, "in one group"),
         ({"groups": [None, *range(39)]}, "every case"),
+        ({"groups": pd.array([None, *"ab" * 19, "c"], dtype="string")}, "every case"),
+        ({"folds": ["train", "test"] * 20}, "whole number"),
+        ({"folds": [0, np.nan] * 20}, "whole number"),
+        ({"folds": [0, 0.5] * 20}, "whole number"),
         ({"groups": np.arange(40) // 2, "folds": np.arange(40)}, "both even and odd"),
         ({"groups": np.arange(40) // 2, "settings": Settings(null="gaussian")}, "takes no groups"),
     ],
 )
-def test_unusable_groups_are_refused(options, words):
-    with pytest.raises(BadInput, match=words):
-        run_gate(*sample(), **options)
+def test_unusable_groups_and_folds_are_refused(options, words):
+    labels, a, b = sample()
+    with pytest.raises(BadInput, match=words) as alone:
+        run_gate(labels, a, b, **options)
+    with pytest.raises(BadInput) as together:
+        run_contest(labels, a, {"b": b}, **options)
+    assert str(together.value) == str(alone.value)
+
+
+@pytest.mark.parametrize("option", [{"draws": 1e3}, {"seed": None}])
+def test_a_count_that_is_no_integer_is_refused(option):
+    with pytest.raises(BadInput, match="must be an integer"):
+        Settings(**option)
+
+
+def test_rounding_is_no_selection_premium():
+    result = run_gate(*sample(cases=80, edge=3), settings=Settings(metric="brier", **QUICK))
+    assert result.selection_premium == 0
 
 
 def test_a_blend_by_rank_is_scipys():
