@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,10 @@ import pytest
 from claimbook.gate import Settings, run_contest, run_gate
 
 MACRO = "templates/macros/blend_gate.md.j2"
+
+
+def text_of(page):
+    return html.unescape(re.sub("<[^>]+>", "", page))
 
 
 def test_the_page_shows_the_verdict_undefined_values_and_names_as_text(book, project):
@@ -50,6 +55,26 @@ def test_the_page_shows_several_challengers_under_another_metric(book):
     assert "<far>" not in page
     for words in ("<far>", "ship is near", "Macro squared error of A", "Squared error of A"):
         assert words in html.unescape(page)
+    assert "An error larger than 3 counts as 3." in text_of(page)
+
+
+def test_the_page_names_a_blend_the_groups_and_why_a_contest_is_undecided(book):
+    labels = np.arange(24)[:, None] % 2
+    options = {"groups": np.arange(24) // 4, "settings": Settings(blend="rank", draws=99)}
+    one = run_gate(labels, labels, labels, **options)
+    several = run_contest(labels, labels, {"<b>x": labels, "y": labels}, **options)
+    book.write("outputs/gate.json", {"one": one.document(), "several": several.document()})
+    body = (
+        '{% import "macros/blend_gate.md.j2" as gate %}'
+        "{{ gate.report(results.gate.one) }}{{ gate.report(results.gate.several) }}"
+    )
+    book.write("templates/claims/claim-1.md.j2", f"---\ntitle: Mine\n---\n{body}\n")
+    book.build()
+    page = text_of(book.read("site/claims/claim-1/index.html"))
+    assert "On 24 cases in 6 groups" in page
+    assert "B stands for the average" in page
+    for name in several.challengers:
+        assert f"{name}: A valid test needs at least 10 groups" in page
 
 
 @pytest.mark.parametrize("release", ["f5451ed", "03994b8"])
