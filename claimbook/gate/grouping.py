@@ -28,7 +28,8 @@ def find_groups(
 
     A column of labels does so if its name ends in one of `UNIT_NAMES`, or if rows that share a
     label are more alike in their `influences` on B's edge than by chance. The finest is tried
-    first, and each later one on the groups so far: an age adds nothing to a patient's ID.
+    first, and each later one on the groups so far: an age adds nothing to a patient's ID. Raises
+    `BadInput` where columns cut across each other and leave too few groups.
     """
     candidates = {name: _codes(cells) for name, cells in columns.items()}
     groups = np.arange(len(influences))
