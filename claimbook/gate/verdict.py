@@ -114,13 +114,17 @@ def _passes(challenge: Challenge, test: GateTest) -> ShipCondition:
 def _outweighs_missing_cases(cases: float, settings: Settings) -> ShipCondition:
     needed = cases_needed(settings.alpha)
     if settings.measure.is_loss:
-        errors, fault = "errors as bold as B's boldest predictions", "B is too sure of itself"
+        fault = "B is too sure of itself"
+        margin = (
+            "The chance that the sample lacks bold errors of B's that would undo its lead "
+            f"({np.exp(-cases):.3g}) {_is(cases > needed)} below {settings.alpha:g}."
+        )
     else:
-        errors, fault = "labels that B ranks wrongly", "Too few positives or negatives"
-    margin = (
-        f"It would take {cases:.2f} {errors} to undo its lead, and a sample may lack {needed:.2f} "
-        "by chance."
-    )
+        fault = "Too few positives or negatives"
+        margin = (
+            f"It would take {cases:.2f} labels that B ranks wrongly to undo its lead, and a sample "
+            f"may lack {needed:.2f} by chance."
+        )
     if cases > needed:
         return ShipCondition(True, margin)
     sentence = f"{fault} for so small a gain. {margin} Label more cases."

@@ -4,11 +4,13 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint, minimize
 from scipy.stats import binom
 
 from claimbook.gate import Settings, run_gate
 from claimbook.gate.betting import betting_p_values
 from claimbook.gate.nulls import relabelling_null
+from claimbook.gate.overconfidence import ErrorCosts
 from claimbook.gate.units import Units
 from experiments.blend_gate.study import losses, unlike_pairs
 
@@ -110,13 +112,29 @@ def sure_b(cases):
     return labels, np.where(labels, a, 1 - a), np.where(labels, b, 1 - b)
 
 
-def test_a_lead_in_log_loss_must_outlast_three_of_bs_boldest_errors():
+def test_a_lead_in_log_loss_must_outlast_bs_boldest_errors():
     settings = Settings(metric="log-loss", resamples=50, draws=99)
     few, many = (run_gate(*sure_b(cases), settings=settings) for cases in (200, 1000))
     assert (few.verdict, many.verdict) == ("CANNOT TELL", "SHIP")
     assert few.p_value <= 0.05
     lead, cost = 195 * np.log(8 / 7) - 5 * np.log(0.9), np.log(0.1 / np.finfo(float).eps)
-    assert f"It would take {lead / cost:.2f} errors" in few.reasons[0]
+    # Each of the five certain cases would have to go wrong with the chance lead / (5 cost).
+    assert f"undo its lead ({(1 - lead / (5 * cost)) ** 5:.3g}) is not below" in few.reasons[0]
+
+
+def test_the_chance_of_lacking_bold_errors_is_the_highest_that_an_optimiser_finds():
+    costs = np.random.default_rng(0).exponential(size=(1, 8))
+    for lead in costs.sum() * np.array([0.05, 0.3, 0.7]):
+        best = minimize(
+            lambda chances: -np.log1p(-chances).sum(),
+            np.full(8, lead / costs.sum()),
+            bounds=[(0, 0.999)] * 8,
+            constraints=LinearConstraint(costs, lead, lead),
+        )
+        found = ErrorCosts(costs, costs).lead_in_cases(np.array([lead]))
+        assert found == pytest.approx(best.fun, rel=1e-3)
+    assert ErrorCosts(costs, costs).chance_of_missing(np.array([costs.sum() + 1])) == 0
+    assert ErrorCosts(0 * costs, 0 * costs).chance_of_missing(np.zeros(1)) == 1
 
 
 def test_an_a_that_is_sure_and_lucky_does_not_make_b_worse():
