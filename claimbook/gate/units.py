@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from claimbook._support import BadInput
-from claimbook.gate.auc import Bools, Floats
+from claimbook.gate.auc import Bools, Floats, ratio
 from claimbook.gate.bootstrap import Counts, draw_counts
 
 FEWEST_UNITS = 10  # for a valid test
@@ -24,12 +24,16 @@ class Units:
     def of(cls, groups: ArrayLike | None, cases: int) -> "Units":
         if groups is None:
             return cls(cases)
-        names = np.asarray(groups)
-        if names.shape != (cases,) or any(name is None or name != name for name in names.tolist()):
-            raise BadInput("groups must give every case a name or a number.")
-        distinct, codes = np.unique(
-            names.astype(str) if names.dtype == object else names, return_inverse=True
-        )
+        rule = "groups must give every case a name or a number."
+        try:
+            names = np.asarray(groups)
+            is_missing = [name is None or bool(name != name) for name in names.ravel().tolist()]
+            names = names.astype(str) if names.dtype == object else names
+        except (TypeError, ValueError):  # pandas' NA has no truth value
+            raise BadInput(rule) from None
+        if names.shape != (cases,) or any(is_missing):
+            raise BadInput(rule)
+        distinct, codes = np.unique(names, return_inverse=True)
         return cls(len(distinct), codes)
 
     def among(self, cases: Bools) -> "Units":
@@ -65,3 +69,8 @@ class Units:
         sums = np.zeros((self.count, *by_case.shape[1:]))
         np.add.at(sums, self.codes, by_case)
         return sums
+
+    def independent_share(self, influences: Floats) -> Floats:
+        """For each target, how much of an independent case a row is worth."""
+        by_row, by_unit = ((part**2).sum(axis=0) for part in (influences, self.totals(influences)))
+        return np.nan_to_num(ratio(by_row, by_unit))

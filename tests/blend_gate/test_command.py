@@ -351,6 +351,19 @@ def test_a_site_beside_the_patient_is_no_group_and_crossed_ids_are_refused(frame
     assert "'patient', 'reader_id' group the rows in different ways" in refusal()
 
 
+def test_the_grouping_column_is_not_said_to_be_left_out(frames, judge):
+    save([frames[0].assign(patient=np.arange(40) // 2), *frames[1:]])
+    assert [notice.split()[0] for notice in judge()["notices"]] == ["Rows"]
+
+
+def test_a_column_on_which_the_predictors_disagree_groups_nothing(frames, judge):
+    gold, a, b = (pd.concat([f.assign(Study=f["Study"] + side) for side in "LR"]) for f in frames)
+    save([gold, a.assign(votes=a["ACL"]), b])
+    assert judge()["groups"] == 40
+    save([gold, a.assign(votes=a["ACL"]), b.assign(votes=b["ACL"].round())])
+    assert judge()["groups"] is None
+
+
 def test_too_few_patients_cannot_tell_and_exit_0(frames, judge):
     save([frames[0].assign(patient=np.arange(40) // 8), *frames[1:]])
     document = judge()
@@ -413,6 +426,16 @@ def test_a_near_copy_of_the_labels_is_never_scored(frames, judge, refusal, copy)
     assert judge() | {"notices": []} == clean
     save([gold, a, b.assign(pred="tensor(0.31)")])
     assert "They may be 'pred'. Its" in refusal()
+
+
+def test_hard_predictions_of_a_rare_target_are_no_copy_of_it(frames, judge, refusal):
+    gold, a, b = (frame[["Study", "ACL"]] for frame in frames)
+    row = np.arange(40)
+    gold, half_found = gold.assign(ACL=1 * (row < 4)), a.assign(ACL=1 * (row < 2))
+    save([gold, a.assign(ACL=0.1), b])
+    assert judge()["notices"] == []
+    save([gold, half_found.assign(seconds=row / 7), b])
+    assert "They may be 'ACL', 'seconds'" in refusal()
 
 
 def test_a_column_that_every_file_carries_is_no_target(frames, judge):
