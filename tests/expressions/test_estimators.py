@@ -9,6 +9,8 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
+import claimbook
+
 from site_builder.project.errors import InputError
 
 rng = np.random.default_rng(0)
@@ -93,6 +95,13 @@ def clopper_pearson(share, size, alpha=0.05):
 @pytest.mark.parametrize("n", [3, 9, 12, 60])
 def test_mean(value, n):
     assert ends(value(f"R.t[:{n}] | mean('y')")) == skewed_mean(T.y[:n])
+
+
+def test_values_near_zero_are_not_taken_for_a_long_tail():
+    squares = np.random.default_rng(0).standard_normal(4000) ** 2
+    assert claimbook.mean(squares)["high"] == pytest.approx(t_interval(squares)[2], rel=0.01)
+    collapsed = np.array([0.23, 0.25, 0.21, 0.24, 0.22, 0.001])
+    assert claimbook.mean(collapsed)["high"] == pytest.approx(t_interval(collapsed)[2])
 
 
 def test_the_mean_of_negative_values_mirrors_that_of_positive_ones(value):

@@ -21,6 +21,7 @@ from site_builder.expressions.inference.fit import (
 
 _FEWEST_FOR_SKEWNESS = 10
 _FEWEST_FOR_LOG_NORMAL = 3
+_ONE_PERCENT = 2.326  # standard errors, on one side
 _WIDE_SPREAD = 0.5  # a standard deviation of logarithms
 _LONGEST_TAIL = 30.0  # A logarithm, past which a limit says nothing and would soon overflow.
 
@@ -35,8 +36,9 @@ def mean(
     """The mean, with the hull of three intervals.
 
     They are Student's; Willink's, from 10 units; and for values of one sign, from 3 units, the far
-    limit of a log-normal mean. From 10 units, the last is left out if the logarithms are the more
-    skewed. Give `may_be_log_normal=False` for values that are logarithms already.
+    limit of a log-normal mean. The last is left out if the logarithms are clearly skewed to the
+    left or, from 10 units, are the more skewed. Give `may_be_log_normal=False` for values that are
+    logarithms already.
     """
     spread = sandwich.of_mean(values, clusters, strata)
     size = len(spread.scores)
@@ -180,9 +182,15 @@ def _have_one_sign(values: Numbers) -> bool:
 
 
 def _could_be_log_normal(sizes: Numbers) -> bool:
-    if len(sizes) < _FEWEST_FOR_SKEWNESS:
-        return len(sizes) >= _FEWEST_FOR_LOG_NORMAL
-    return abs(_skewness(np.log(sizes))) < abs(_skewness(sizes))
+    n = len(sizes)
+    if n < _FEWEST_FOR_LOG_NORMAL:
+        return False
+    skewness = _skewness(np.log(sizes))
+    error = math.sqrt(6 * n * (n - 1) / ((n - 2) * (n + 1) * (n + 3)))
+    # Values near zero spread the logarithms, which would be taken for a long tail of large values.
+    if skewness < -_ONE_PERCENT * error:
+        return False
+    return n < _FEWEST_FOR_SKEWNESS or abs(skewness) < abs(_skewness(sizes))
 
 
 def _log_normal(value: float, sizes: Numbers) -> Fitted:
