@@ -10,7 +10,6 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 import claimbook
-
 from site_builder.project.errors import InputError
 
 rng = np.random.default_rng(0)
