@@ -15,7 +15,7 @@ from claimbook.knockoffs import AssumptionWarning, hrt, semi_knockoffs
 from claimbook.knockoffs.arrays import Floats, Indices
 from experiments.semi_knockoffs.rates import ALPHA, rate
 
-SEED = 80  # the default was developed on other seeds
+SEED = 81  # fresh: 80 tested an earlier default, and this one was developed on others
 # The default's p-values do not depend on the model, so ridge stands in and buys more runs.
 DEFAULT_SEEDS, BOOSTING_SEEDS = 400, 40
 ROWS, COLUMNS, TREES, REDRAWS = 300, 6, 50, 99

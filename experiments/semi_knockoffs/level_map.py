@@ -24,7 +24,7 @@ class Setting(NamedTuple):
     seeds: int
 
 
-SEED = 70  # fresh: the seed 7 left the claim undecided, and the default was developed on others
+SEED = 71  # fresh: 7 and 70 tested earlier defaults, and this one was developed on others
 TARGET = 0.2
 POWER_SHARE = 0.85  # of the t-test's
 MEASURES = ("type1", "fdr", "power", "untested")
@@ -39,6 +39,7 @@ SETTINGS = (
     Setting("Gaussian", "Network", "Tenth", 40),
     Setting("Heavy tails", "Ridge", "Full", 50),
     Setting("Heavy tails", "Ridge", "Tenth", 250),
+    Setting("Heavy columns", "Ridge", "Tenth", 250),
     Setting("Diabetes", "Ridge", "Full", 400),
     Setting("Diabetes", "Ridge", "Tenth", 1380),
     Setting("Diabetes", "Boosting", "Tenth", 245),

@@ -32,6 +32,12 @@ def gaussian(rng: np.random.Generator, strength: float, *, heavy_tails: bool = F
     return Data(sample.X, sample.y, sample.null)
 
 
+def heavy_columns(rng: np.random.Generator, strength: float) -> Data:
+    """The same with heavy tails in the columns alone, and normal noise."""
+    sample = designs.adjacent(rng, strength=strength, heavy_tails=True)
+    return Data(sample.X, sample.X @ sample.beta + rng.standard_normal(len(sample.X)), sample.null)
+
+
 def diabetes(rng: np.random.Generator, strength: float) -> Data:
     """Real features, of which three give y."""
     X = _real("diabetes")
@@ -80,6 +86,7 @@ def _real(name: str) -> Floats:
 DESIGNS: dict[str, Callable[[np.random.Generator, float], Data]] = {
     "Gaussian": gaussian,
     "Heavy tails": partial(gaussian, heavy_tails=True),
+    "Heavy columns": heavy_columns,
     "Diabetes": diabetes,
     "Cancer": cancer,
     "Non-linear": non_linear,

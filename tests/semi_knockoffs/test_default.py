@@ -44,6 +44,25 @@ def test_on_linear_data_it_is_the_robust_t_test(table):
     assert stats.norm.isf(around_ridge(X, y).pvalues / 2) == pytest.approx(expected, abs=0.05)
 
 
+def test_a_few_wild_values_of_y_do_not_hide_an_effect(table, most):
+    default, t_test = [], []
+    for seed in range(40):
+        rng, X = table(seed)
+        y = 0.25 * X.x0 + np.exp(rng.standard_normal(300))
+        default.append(around_ridge(X, y).pvalues <= 0.05)
+        t_test.append(sm.OLS(y, sm.add_constant(X)).fit().pvalues["x0"] <= 0.05)
+    power, *type1 = np.mean(default, axis=0)
+    assert power > np.mean(t_test) and np.mean(type1) <= most(0.05, 40 * len(type1))
+
+
+def test_a_large_sample_tests_the_mean_of_skewed_noise(table):
+    rng, X = table(0, rows=20_000)
+    y = np.exp(X.x0 / 2) * (rng.exponential(size=len(X)) - 1)
+    expected = sm.OLS(y, sm.add_constant(X)).fit(cov_type="HC2").tvalues["x0"]
+    found = around_ridge(X, y, features="x0").pvalues[0]
+    assert stats.norm.isf(found / 2) == pytest.approx(abs(expected), abs=0.3)
+
+
 def test_p_values_depend_on_neither_model_nor_seed_nor_units(table):
     X, y = sharing(table, 0, lambda X: X.x0**2)
     rescaled = X * [1e-6, 1, -1e6, 3, 1] + 5
