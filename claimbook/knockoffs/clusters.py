@@ -57,7 +57,7 @@ def read_clusters(cluster: Any, rows: int) -> RowClusters:
     labels = pd.DataFrame(cluster).iloc[:, 0]
     codes = pd.factorize(labels)[0]
     if (codes < 0).any():
-        raise ArgumentError(f"cluster is missing in row {labels.index[codes.argmin()]}")  # type: ignore[call-overload]
+        raise ArgumentError(f"cluster is missing in row {labels.index[int(codes.argmin())]}")
     if not codes.any():
         raise ArgumentError("cluster must hold at least two different labels")
     return RowClusters(codes)

@@ -31,7 +31,8 @@ class AllColumns:
         # A Householder reflection turns the first basis vector into the column's own direction.
         normal = self.basis.T @ self._directions[:, block[0]]
         normal[0] += np.copysign(1, normal[0])
-        return self.basis[:, 1:] - np.outer(self.basis @ normal, normal[1:] / abs(normal[0]))  # type: ignore[no-any-return]
+        turn: Floats = np.outer(self.basis @ normal, normal[1:] / abs(normal[0]))
+        return self.basis[:, 1:] - turn
 
 
 class ChosenColumns:

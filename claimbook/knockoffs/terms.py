@@ -85,13 +85,13 @@ def strongest(
     """
     places = leading(shares)
     for place, target, term in zip(places, targets.T, terms.T, strict=True):
-        share, tests = shares[place], max(np.count_nonzero(shares), 1)
-        pvalue = tests * share_pvalue(share, degrees)  # type: ignore[operator]
+        share, tests = shares[place], max(int(np.count_nonzero(shares)), 1)
+        pvalue = tests * share_pvalue(share, degrees)
         if degrees < SPARE_ROWS or pvalue >= 1:
             break
         if clusters and clusters.repeats:
             errors = target - term * (target @ term) / (term @ term)
-            pvalue = tests * share_pvalue(share, degrees, clusters.design_effect(errors * term))  # type: ignore[operator]
+            pvalue = tests * share_pvalue(share, degrees, clusters.design_effect(errors * term))
             if pvalue >= 1:
                 continue
         products = np.array([target * term, clipped(target) * clipped(term)])

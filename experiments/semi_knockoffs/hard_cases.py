@@ -114,8 +114,8 @@ def boosting_seed(rng: np.random.Generator, name: str) -> dict[str, Floats]:
     with warnings.catch_warnings(action="ignore", category=AssumptionWarning):
         return {
             "paper": paper.pvalues,
-            "hrt": holdout(cluster=cluster).to_numpy(),  # type: ignore[dict-item]
-            "published_hrt": holdout(method="paper").to_numpy(),  # type: ignore[dict-item]
+            "hrt": np.asarray(holdout(cluster=cluster)),
+            "published_hrt": np.asarray(holdout(method="paper")),
         }
 
 
