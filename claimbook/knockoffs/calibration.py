@@ -16,6 +16,7 @@ from claimbook.knockoffs.categories import coded_box
 from claimbook.knockoffs.clusters import read_clusters
 from claimbook.knockoffs.errors import ArgumentError
 from claimbook.knockoffs.estimator import semi_knockoffs
+from claimbook.knockoffs.options import generators, require_model
 from claimbook.knockoffs.responses import Responses
 from claimbook.knockoffs.units import Groups, make_design
 
@@ -81,8 +82,7 @@ def calibrate(
     user_data.require_count(runs, "runs", least=2)
     if not isinstance(alpha, float | np.floating) or not 0 < alpha < 1:
         raise ArgumentError(f"alpha must lie between 0 and 1, not {alpha!r}")
-    if not hasattr(model, "fit"):
-        raise ArgumentError("model must have fit, since calibrate refits it on simulated responses")
+    require_model(model, "fit", "predict")
     box, levels = coded_box(model, X, y, options.get("loss"), categorical)
     named = [user_data.feature_names(box)[j] for j in levels]
     options |= {"cluster": cluster, "groups": groups, "categorical": named, "check": False}
@@ -95,7 +95,7 @@ def calibrate(
     responses = Responses(model, table, box, levels, design, read_clusters(cluster, len(box.X)))
 
     tests = []
-    for run, generator in enumerate(np.random.default_rng(rng).spawn(runs)):
+    for run, generator in enumerate(generators(rng, runs)):
         count = max(1, round(NULL_SHARE * len(units)))
         nulls = [units[k] for k in generator.permutation(len(units))[:count]]
         simulated = responses.draw(nulls, generator)

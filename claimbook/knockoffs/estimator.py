@@ -53,6 +53,8 @@ def semi_knockoffs(
     `check=False` silences the warnings, and changes no number.
     """
     options.require_method(method, cluster)
+    options.require_model(model, "predict")
+    generator = options.generator(rng)
     if test not in TESTS:
         raise ArgumentError(f"test must be 'wilcoxon' or 'sign', not {test!r}")
     user_data.require_count(permutations, "permutations")
@@ -70,7 +72,7 @@ def semi_knockoffs(
 
     fit = fit_units(box, design, units, regressor)
     with explaining_failure(model, X, box, levels):
-        differences = fit.differences(permutations, np.random.default_rng(rng))
+        differences = fit.differences(permutations, generator)
     dimensions = fit.dimensions * fit.response.shape[1]
     paired = PairedTest(TESTS[test](differences), fit.screens, dimensions, fit.single, permutations)
     pvalues, reasons = (paired.pvalues, {}) if method == "paper" else _adjusted(fit, clusters)

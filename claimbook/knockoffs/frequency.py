@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from claimbook.knockoffs.estimator import semi_knockoffs
-from claimbook.knockoffs.options import Method
+from claimbook.knockoffs.options import Method, generators
 from claimbook.knockoffs.result import By, selection_rule
 from claimbook.knockoffs.user_data import require_count
 
@@ -33,7 +33,7 @@ def selection_frequency(
     require_count(seeds, "seeds")
     runs = 1 if (method, by) == ("adjusted", "pvalues") else seeds
     selections = []
-    for run, generator in enumerate(np.random.default_rng(rng).spawn(runs)):
+    for run, generator in enumerate(generators(rng, runs)):
         result = semi_knockoffs(
             model, X, y, method=method, check=check and not run, rng=generator, **options
         )

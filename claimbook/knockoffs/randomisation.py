@@ -40,8 +40,9 @@ def hrt(
     `attrs["reasons"]` explains each NaN. `method="paper"` is the published test alone.
     """
     options.require_method(method, cluster)
+    options.require_model(model, "fit")
     user_data.require_count(redraws, "redraws")
-    regressor, generator = options.regressor(imputer), np.random.default_rng(rng)
+    regressor, generator = options.regressor(imputer), options.generator(rng)
     matrix = user_data.feature_matrix(X)
     response = user_data.response_vector(y, len(matrix))
     clusters = read_clusters(cluster, len(matrix))

@@ -101,7 +101,8 @@ class Result:
         frame = pd.DataFrame(columns, index=pd.Series(self.features, name="feature"))
         if self.method == "paper":
             return frame
-        return frame.assign(reason=[self.reasons.get(name, "") for name in self.features])
+        reasons = [self.reasons.get(name, "") for name in self.features]
+        return frame.assign(reason=np.where(np.isnan(self.pvalues), reasons, ""))
 
     def _guarded(self, pvalues: Floats) -> Floats:
         return pvalues if self.method == "paper" else np.maximum(pvalues, self.pvalues)

@@ -1,5 +1,6 @@
 """Turns a user's arrays or DataFrames into checked numbers. Errors name the argument and place."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -75,12 +76,15 @@ def feature_indices(box: BlackBox, features: Iterable[Hashable] | None) -> Indic
 def positions(wanted: Iterable[Hashable], among: Iterable[Hashable], argument: str) -> Indices:
     """Where each of the wanted names stands. One name need not be in a list."""
     names = list(among)
-    listed = [wanted] if isinstance(wanted, str | int | np.integer) else list(wanted)
+    listed = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
     if any(isinstance(name, bool | np.bool_) for name in listed):
         raise ArgumentError(f"{argument} must list columns, not be a mask")
     if unknown := [name for name in listed if name not in names]:
         grouped = ", or is part of a group" if argument == "features" else ""
         raise ArgumentError(f"{argument} holds {unknown[0]!r}, which is not a column of X{grouped}")
+    counts = Counter(names)
+    if repeated := [name for name in listed if counts[name] > 1]:
+        raise ArgumentError(f"{argument} holds {repeated[0]!r}, which names several columns of X")
     return np.array([names.index(name) for name in dict.fromkeys(listed)], dtype=np.intp)
 
 
@@ -92,7 +96,7 @@ def listing(names: Sequence[Hashable]) -> str:
 
 def require_count(value: object, name: str, *, least: int = 1) -> None:
     """Refuse the argument `name` unless it is a whole number of at least `least`."""
-    if not isinstance(value, int | np.integer) or value < least:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise ArgumentError(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
