@@ -49,7 +49,7 @@ def coded_box(
     found = [
         j
         for j, dtype in enumerate(frame.dtypes)
-        if j in named or (dtype.kind == "O" and _is_categorical(frame.iloc[:, j]))
+        if j in named or (dtype.kind == "O" and is_categorical(frame.iloc[:, j]))
     ]
     if not found:
         return user_data.black_box(model, X, y, loss), {}
@@ -100,7 +100,7 @@ def _can_predict(model: Any, X: Any) -> bool:
     return True
 
 
-def _is_categorical(column: "pd.Series[Any]") -> bool:
+def is_categorical(column: "pd.Series[Any]") -> bool:
     """Text among many numbers is likely a typing error, which is refused later with its row."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return True

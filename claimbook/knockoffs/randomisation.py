@@ -12,7 +12,9 @@ from claimbook.knockoffs import assumptions, options, user_data
 from claimbook.knockoffs.adjusted import AdjustedTest
 from claimbook.knockoffs.arrays import Floats, Indices
 from claimbook.knockoffs.black_box import BlackBox, Loss
+from claimbook.knockoffs.categories import is_categorical
 from claimbook.knockoffs.clusters import RowClusters, read_clusters
+from claimbook.knockoffs.errors import ArgumentError
 from claimbook.knockoffs.fitting import response_columns
 from claimbook.knockoffs.holdout import holdout_pvalues, split
 from claimbook.knockoffs.imputers import residuals
@@ -43,14 +45,18 @@ def hrt(
     options.require_model(model, "fit")
     user_data.require_count(redraws, "redraws")
     regressor, generator = options.regressor(imputer), options.generator(rng)
+    _refuse_categories(X)
     matrix = user_data.feature_matrix(X)
     response = user_data.response_vector(y, len(matrix))
     clusters = read_clusters(cluster, len(matrix))
     train, test = _split(clusters, generator)
     rows = X.iloc[train] if isinstance(X, pd.DataFrame) else matrix[train]
     fitted = clone(model, safe=False).fit(rows, response.to_numpy()[train])
+    if hasattr(fitted, "classes_"):
+        # A rare class may be held out whole. Merging it with another leaves a null feature null.
+        response = response.where(response.isin(fitted.classes_), fitted.classes_[0])
 
-    box = user_data.black_box(fitted, X, y, loss)
+    box = user_data.black_box(fitted, X, response, loss)
     chosen, names = user_data.feature_indices(box, features), user_data.feature_names(box)
     held_out = replace(box, X=box.X[test], y=box.y[test])
     nu = residuals(regressor, matrix[train], chosen, held_out=held_out.X)
@@ -74,6 +80,13 @@ def hrt(
     series = pd.Series(pvalues, index, name="pvalue")
     series.attrs["reasons"] = reasons
     return series
+
+
+def _refuse_categories(X: Any) -> None:
+    """Redrawn values would fall between a category's levels."""
+    for name, column in X.items() if isinstance(X, pd.DataFrame) else ():
+        if is_categorical(column):
+            raise ArgumentError(f"hrt takes numeric columns only, and {name!r} holds categories")
 
 
 def _split(clusters: RowClusters, rng: np.random.Generator) -> tuple[Indices, Indices]:

@@ -222,6 +222,21 @@ def test_hrt_reaches_its_least_p_value_and_leaves_the_model_unfitted(data):
     assert not hasattr(model, "coef_")
 
 
+def test_hrt_tests_around_a_class_that_is_held_out_whole(data):
+    X, y = data
+    labels = np.where(y > 0, "high", "low")
+    labels[split(len(X), np.random.default_rng(0))[1][0]] = "odd"
+    assert hrt(LogisticRegression(), X, labels, features="a", redraws=99, rng=0)["a"] == 0.01
+
+
+def test_hrt_names_a_category_and_a_model_that_it_cannot_fit(data):
+    X, y = data
+    with pytest.raises(ValueError, match="numeric columns only, and 'c' holds categories"):
+        hrt(Ridge(), X.assign(c=pd.Categorical(np.arange(len(X)) % 3)), y)
+    with pytest.raises(ValueError, match="model must have fit"):
+        hrt(object(), X, y)
+
+
 @pytest.mark.parametrize("stop_above", [0.1, 1])
 def test_hrt_keeps_its_level_with_and_without_stopping(stop_above):
     rng, pvalues = np.random.default_rng(0), []
