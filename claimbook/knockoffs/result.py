@@ -112,6 +112,7 @@ class Result:
             raise ArgumentError("by='W' takes rows as independent, so it cannot serve cluster=")
         # A null group's W is mostly positive, so it counts only where the screen agrees.
         is_doubtful = ~self._paired.single & (self._paired.pvalues > GROUP_LEVEL)
+        is_doubtful |= np.isnan(self.pvalues)
         W = np.where(is_doubtful & (self.statistics > 0), 0, self.statistics)
         return np.greater_equal(W, knockoff_threshold(W, q))
 

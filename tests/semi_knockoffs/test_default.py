@@ -1,6 +1,7 @@
 """The default test keeps its level where the paper's does not, and finds what that one misses."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -109,6 +110,8 @@ def test_what_cannot_be_fitted_gets_no_p_value_and_a_reason(table):
     assert frame.loc["x1", ["pvalue", "corrected", "screened"]].isna().all()
     assert frame.reason["x1"] == result.reasons["x1"] and frame.reason["x3"] == ""
     assert "x3" in result.select(0.9) and "x1" not in result.select(0.9)
+    favoured = replace(result, statistics=np.ones(5))
+    assert favoured.select(0.5, by="W") == ["x0", "x2", "x3", "x4"]
 
 
 def test_a_column_with_one_event_gets_no_p_value(table):
