@@ -90,9 +90,15 @@ class Kernels:
             _project(kernel, known)
             # Fitted residuals of different rows are slightly correlated, by a known amount.
             spare = max(len(rows) - known.shape[1], 1)
-            total += a @ (kernel @ b.astype(np.float32)) - np.trace(kernel) * (a @ b) / spare
+            total += a @ (kernel @ b.astype(np.float32)) - self._own(kernel, a, b, codes) / spare
             variance += self._variance(self._apart(kernel, codes), a, b, codes)
         return float(total / np.sqrt(variance)) if variance > 0 else 0.0
+
+    def _own(self, kernel: Any, a: Floats, b: Floats, codes: Indices) -> float:
+        """What a true effect adds to Σ k(i, l) aᵢ bₗ, times the residuals' degrees of freedom."""
+        if not self._clusters.repeats:
+            return float(np.trace(kernel) * (a @ b))
+        return float(len(a) * a @ (kernel * (codes[:, None] == codes)) @ b)
 
     def _apart(self, kernel: Any, codes: Indices) -> Any:
         """The kernel, changed in place so that it links no rows of one cluster."""

@@ -42,6 +42,12 @@ def test_exact_repeats_count_as_one_row():
     assert 0 < np.median(gaps) < 0.04  # ours has fewer degrees of freedom
 
 
+def test_a_true_effect_within_patients_is_not_taken_for_a_shared_dependence():
+    X, y, patient = visits(0, spread=1)
+    X = np.column_stack([X, np.eye(40)[patient, 1:]])
+    assert semi_knockoffs(Ridge().fit(X, y), X, y, cluster=patient, features=0).pvalues[0] < 1e-4
+
+
 def test_the_forms_that_labels_come_in_agree():
     X, y, patient = visits(0)
     model, names = Ridge().fit(X, y), [f"p{number}" for number in patient]
