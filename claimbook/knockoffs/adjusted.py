@@ -144,6 +144,12 @@ class AdjustedTest:
 
         `known` holds curves that are needed in any case.
         """
+        if values.shape[1] > 1:
+            # A level that only one row or cluster has leaves no residual to judge its effect by.
+            alone = self._clusters.fitted_exactly(extend(linear, values))
+            linear = extend(linear, alone)
+            if alone.size and not beyond(values, linear).size:
+                return Adjustment(np.nan, linear, linear[:, :0], NoPValue.FEW_ROWS)
         terms, allowed = self._terms, ~self._terms.involving(block)
         unadjusted, needed = beyond(values, linear), self._for_y & allowed
         known = linear[:, :0] if known is None else known

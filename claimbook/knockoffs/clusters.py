@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from claimbook.knockoffs.arrays import Floats, Indices
 from claimbook.knockoffs.errors import ArgumentError
+from claimbook.knockoffs.least_squares import RANK_TOLERANCE, decompose, unit_columns
 
 
 class RowClusters:
@@ -31,6 +32,18 @@ class RowClusters:
         if not self.repeats or not scores.any():
             return 1.0
         return max(float(np.sum(self.sums(scores) ** 2) / np.sum(scores**2)), 1)
+
+    def fitted_exactly(self, basis: Floats) -> Floats:
+        """The directions within single clusters that an orthonormal basis holds, centred."""
+        basis = np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
+        leverages, found = self.sums(np.sum(basis**2, axis=1)), [basis[:, :0]]
+        for cluster in np.flatnonzero(leverages > 1 - RANK_TOLERANCE):
+            rows = self.codes == cluster
+            directions, singular, _ = decompose(basis[rows])
+            is_exact = singular > 1 - RANK_TOLERANCE
+            found.append(np.zeros((len(basis), is_exact.sum())))
+            found[-1][rows] = directions[:, is_exact]
+        return unit_columns(np.hstack(found))
 
     def sample(self, most: int, rng: np.random.Generator) -> Indices:
         """Up to `most` random rows of each cluster, side by side, in a random order of clusters."""

@@ -120,6 +120,24 @@ def test_a_column_with_one_event_gets_no_p_value(table):
     assert "too few rows" in around_ridge(X, 50 * X.x1 + rng.standard_normal(300)).reasons["x1"]
 
 
+@pytest.mark.parametrize("size", [1, 3])
+def test_levels_of_one_row_or_cluster_do_not_count(table, size):
+    rng, X = table(0)
+    unit, y = np.arange(300) // size, rng.standard_normal(300)
+    X["x1"] = np.where(unit < 10, 2 + unit, unit % 2)
+    options = {"categorical": "x1", "features": "x1", "cluster": unit}
+    found = around_ridge(X, y + 8 * (X.x1 == 5), **options)
+    rest = unit >= 10
+    expected = around_ridge(X[rest], y[rest], features="x1", cluster=unit[rest])
+    assert found.pvalues == pytest.approx(expected.pvalues, rel=0.3)
+
+
+def test_a_group_among_too_few_rows_gets_no_p_value(table):
+    X = table(0, rows=8, columns=20)[1]
+    result = around_ridge(X, X.x0, groups={"pair": ["x0", "x1"]}, features="pair")
+    assert "too few rows" in result.reasons["pair"]
+
+
 @pytest.mark.parametrize("effect", ["x0 ** 2", "x0 * x1", "sin(4 * x0)"])
 def test_curves_and_interactions_are_found(table, effect):
     rng, X = table(0)
