@@ -95,10 +95,17 @@ class Kernels:
         return float(total / np.sqrt(variance)) if variance > 0 else 0.0
 
     def _own(self, kernel: Any, a: Floats, b: Floats, codes: Indices) -> float:
-        """What a true effect adds to Σ k(i, l) aᵢ bₗ, times the residuals' degrees of freedom."""
-        if not self._clusters.repeats:
-            return float(np.trace(kernel) * (a @ b))
-        return float(len(a) * a @ (kernel * (codes[:, None] == codes)) @ b)
+        """What a true effect adds to Σ k(i, l) aᵢ bₗ, times the residuals' degrees of freedom.
+
+        It ties each row to itself and to its cluster. Both ties are averaged over the rows, since
+        a few large products are the very sign of a shared dependence.
+        """
+        own = np.trace(kernel) * (a @ b)
+        if self._clusters.repeats:
+            mates = codes[:, None] == codes
+            np.fill_diagonal(mates, False)
+            own += len(a) * kernel[mates].sum() * (a @ mates @ b) / max(mates.sum(), 1)
+        return float(own)
 
     def _apart(self, kernel: Any, codes: Indices) -> Any:
         """The kernel, changed in place so that it links no rows of one cluster."""
