@@ -1,7 +1,7 @@
 """The default test: whether y depends on a feature, after all that other columns give to either.
 
 The test keeps its level if the controls explain the feature's mean or that of y. So they hold
-the other columns, then the curves and products that either needs, and then a kernel basis.
+the other columns, then the links, curves and products that either needs, and then a kernel basis.
 """
 
 from collections.abc import Iterator
@@ -23,6 +23,7 @@ from claimbook.knockoffs.least_squares import (
     span,
     unit_columns,
 )
+from claimbook.knockoffs.links import link_curves, link_pvalue
 from claimbook.knockoffs.sandwich import sandwich_test
 from claimbook.knockoffs.terms import (
     SPARE_ROWS,
@@ -59,12 +60,8 @@ class Adjustment:
     pvalue: float
     linear: Floats
     curves: Floats
+    controls: Floats  # the two side by side
     reason: NoPValue | None = None
-
-    @property
-    def controls(self) -> Floats:
-        """The linear controls and the curves, side by side."""
-        return np.hstack([self.linear, self.curves])
 
 
 class AdjustedTest:
@@ -78,6 +75,7 @@ class AdjustedTest:
         # The factors of a product show in the size of y's residual, if not in its mean.
         guides = np.hstack([response, np.abs(remainder(self._Y, basis))])
         self._terms = make_terms(Z, guides, affordable_columns(len(Z)))
+        self._has_link = link_pvalue(self._Y, basis, clusters) <= SEARCH_LEVEL
         self._for_y = self._search(self._Y, basis, np.ones(len(self._terms.parents), dtype=bool))
         basis = extend(basis, self._terms.values[:, self._for_y])
         self._lengths = lengths_beyond(self._terms.values, basis)
@@ -108,7 +106,20 @@ class AdjustedTest:
         linear = self._columns.without(block)
         if levels := [indicators(self._codes[j]) for j in self._coded if j not in block]:
             linear = extend(linear, np.hstack(levels))
-        return self._adjust(self._Z[:, block], block, linear)
+        values = self._Z[:, block]
+        if not self._has_link:
+            found = self._adjust(values, block, linear)
+            if found.pvalue > SUSPECT or not self._shares_link(values, linear):
+                return found
+        return self._adjust(values, block, linear, link_curves(values, self._Y, linear))
+
+    def _shares_link(self, values: Floats, linear: Floats) -> bool:
+        """Whether the feature has a link of its own, which y follows even faintly."""
+        if link_pvalue(values, linear, self._clusters) > SEARCH_LEVEL:
+            return False
+        curves = link_curves(values, self._Y, linear)
+        bend = beyond(curves @ (curves.T @ values), linear)
+        return sandwich_test(bend, linear, self._Y, self._clusters) <= SUSPECT
 
     def _shapes(self, block: Indices, basis: Floats) -> Iterator[tuple[Floats, float, float]]:
         """The block's levels, and its best curves and products, beyond a basis that holds it.
@@ -149,12 +160,12 @@ class AdjustedTest:
             alone = self._clusters.fitted_exactly(extend(linear, values))
             linear = extend(linear, alone)
             if alone.size and not beyond(values, linear).size:
-                return Adjustment(np.nan, linear, linear[:, :0], NoPValue.FEW_ROWS)
+                return Adjustment(np.nan, linear, linear[:, :0], linear, NoPValue.FEW_ROWS)
         terms, allowed = self._terms, ~self._terms.involving(block)
         unadjusted, needed = beyond(values, linear), self._for_y & allowed
         known = linear[:, :0] if known is None else known
         curves = beyond(np.hstack([known, terms.values[:, needed]]), linear)
-        controls = np.hstack([linear, curves])
+        controls = _joined(linear, curves)
         is_bent = self._is_bent(beyond(unadjusted, curves), controls, allowed)
         if is_bent or (self._for_y & ~allowed).any():
             needed |= self._search(np.hstack([unadjusted, self._Y]), controls, allowed)
@@ -184,9 +195,10 @@ class AdjustedTest:
         if curves.size and (after := np.linalg.norm(feature.T @ self._Y)):
             before = np.linalg.norm(feature.T @ unadjusted @ (unadjusted.T @ self._Y))
             discount = float(np.clip(MISSED * (before / after - 1), 0, 1))
-        controls = np.hstack([linear, curves])
+        controls = _joined(linear, curves)
         pvalue = sandwich_test(feature, controls, self._Y, self._clusters, discount=discount)
-        return Adjustment(pvalue, linear, curves, NoPValue.FEW_ROWS if np.isnan(pvalue) else None)
+        reason = NoPValue.FEW_ROWS if np.isnan(pvalue) else None
+        return Adjustment(pvalue, linear, curves, controls, reason)
 
     def _changes(self, unadjusted: Floats, first: Adjustment, second: Adjustment) -> bool:
         """Hausman's test of whether the second adjustment estimates another effect."""
@@ -221,6 +233,11 @@ class AdjustedTest:
         tried = remainder(self._terms.values[:, term], controls)
         found = strongest(feature[:, target], tried, shares, degrees, self._clusters)
         return found[1] <= SEARCH_LEVEL
+
+
+def _joined(linear: Floats, curves: Floats) -> Floats:
+    """Both side by side. Most features have no curves, and are spared the copy."""
+    return np.hstack([linear, curves]) if curves.size else linear
 
 
 def _closest_pair(feature: Floats, response: Floats) -> Floats:

@@ -160,8 +160,12 @@ def clipped(values: Floats) -> Floats:
     return np.asarray(kept - kept.mean(axis=0))
 
 
-def _curves(x: Floats, knots: Floats) -> Floats:
-    """The square, the cube and cubic B-splines on these knots."""
+def splines(x: Floats, knots: Floats) -> Floats:
+    """Cubic B-splines on these knots."""
     padded = np.concatenate([knots[[0] * 3], np.unique(knots), knots[[-1] * 3]])
-    splines = BSpline.construct_fast(padded, np.eye(len(padded) - 4), 3)
-    return np.column_stack([x * x, x * x * x, splines(x)])
+    return np.asarray(BSpline.construct_fast(padded, np.eye(len(padded) - 4), 3)(x))
+
+
+def _curves(x: Floats, knots: Floats) -> Floats:
+    """The square, the cube and the splines."""
+    return np.column_stack([x * x, x * x * x, splines(x, knots)])

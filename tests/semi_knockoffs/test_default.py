@@ -97,6 +97,28 @@ def test_a_null_that_shares_a_term_with_y_is_not_rejected(table, most, name):
     assert around_ridge(*samples[0], features="x1", method="paper").screened[0] < 0.05
 
 
+LINKS = {  # the null feature and y, from a sum of many columns and their own noise
+    "a logistic y": lambda total, own: (total + 0.4 * own[0], 2.5 * total - 3 + 1.8 * own[1] > 0),
+    "two rare events": lambda total, own: 1.0 * (2 * total - 2 + own > 0),
+    "a nearly linear y": lambda total, own: (
+        np.exp(total) + 0.5 * own[0],
+        total + 0.12 * np.exp(total) + own[1],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LINKS)
+def test_a_null_that_follows_the_same_sum_of_many_columns_is_not_rejected(table, most, name):
+    pvalues = []
+    for seed in range(20):
+        rng, X = table(seed, rows=800, columns=20)
+        own = rng.standard_normal((2, 800)) + np.outer([0, 0.4], X.x0)
+        X["x1"], y = LINKS[name](X.to_numpy()[:, 2:].sum(axis=1) / 18**0.5, own)
+        pvalues.append(around_ridge(X, 1.0 * y, features=["x0", "x1"]).pvalues)
+    power, type1 = np.mean(np.array(pvalues) <= 0.05, axis=0)
+    assert type1 <= most(0.05, 20) and power > 0.8
+
+
 def test_a_feature_that_shares_a_term_and_also_matters_is_found(table):
     X, y = sharing(table, 0, TERMS["square"])
     assert around_ridge(X, y + 0.5 * X.x1, features="x1").pvalues[0] < 0.001
