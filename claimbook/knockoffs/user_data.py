@@ -76,7 +76,7 @@ def feature_indices(box: BlackBox, features: Iterable[Hashable] | None) -> Indic
 def positions(wanted: Iterable[Hashable], among: Iterable[Hashable], argument: str) -> Indices:
     """Where each of the wanted names stands. One name need not be in a list."""
     names = list(among)
-    listed = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
+    listed: list[Any] = list(wanted) if pd.api.types.is_list_like(wanted) else [wanted]
     if any(isinstance(name, bool | np.bool_) for name in listed):
         raise ArgumentError(f"{argument} must list columns, not be a mask")
     if unknown := [name for name in listed if name not in names]:
