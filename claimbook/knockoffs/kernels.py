@@ -90,9 +90,22 @@ class Kernels:
             _project(kernel, known)
             # Fitted residuals of different rows are slightly correlated, by a known amount.
             spare = max(len(rows) - known.shape[1], 1)
-            total += a @ (kernel @ b.astype(np.float32)) - np.trace(kernel) * (a @ b) / spare
+            total += a @ (kernel @ b.astype(np.float32)) - self._own(kernel, a, b, codes) / spare
             variance += self._variance(self._apart(kernel, codes), a, b, codes)
         return float(total / np.sqrt(variance)) if variance > 0 else 0.0
+
+    def _own(self, kernel: Any, a: Floats, b: Floats, codes: Indices) -> float:
+        """What a true effect adds to Σ k(i, l) aᵢ bₗ, times the residuals' degrees of freedom.
+
+        It ties each row to itself and to its cluster. Both ties are averaged over the rows, since
+        a few large products are the very sign of a shared dependence.
+        """
+        own = np.trace(kernel) * (a @ b)
+        if self._clusters.repeats:
+            mates = codes[:, None] == codes
+            np.fill_diagonal(mates, False)
+            own += len(a) * kernel[mates].sum() * (a @ mates @ b) / max(mates.sum(), 1)
+        return float(own)
 
     def _apart(self, kernel: Any, codes: Indices) -> Any:
         """The kernel, changed in place so that it links no rows of one cluster."""

@@ -85,13 +85,13 @@ def strongest(
     """
     places = leading(shares)
     for place, target, term in zip(places, targets.T, terms.T, strict=True):
-        share, tests = shares[place], max(np.count_nonzero(shares), 1)
-        pvalue = tests * share_pvalue(share, degrees)  # type: ignore[operator]
+        share, tests = shares[place], max(int(np.count_nonzero(shares)), 1)
+        pvalue = tests * share_pvalue(share, degrees)
         if degrees < SPARE_ROWS or pvalue >= 1:
             break
         if clusters and clusters.repeats:
             errors = target - term * (target @ term) / (term @ term)
-            pvalue = tests * share_pvalue(share, degrees, clusters.design_effect(errors * term))  # type: ignore[operator]
+            pvalue = tests * share_pvalue(share, degrees, clusters.design_effect(errors * term))
             if pvalue >= 1:
                 continue
         products = np.array([target * term, clipped(target) * clipped(term)])
@@ -160,8 +160,12 @@ def clipped(values: Floats, deviations: float = CLIP) -> Floats:
     return np.asarray(kept - kept.mean(axis=0))
 
 
-def _curves(x: Floats, knots: Floats) -> Floats:
-    """The square, the cube and cubic B-splines on these knots."""
+def splines(x: Floats, knots: Floats) -> Floats:
+    """Cubic B-splines on these knots."""
     padded = np.concatenate([knots[[0] * 3], np.unique(knots), knots[[-1] * 3]])
-    splines = BSpline.construct_fast(padded, np.eye(len(padded) - 4), 3)
-    return np.column_stack([x * x, x * x * x, splines(x)])
+    return np.asarray(BSpline.construct_fast(padded, np.eye(len(padded) - 4), 3)(x))
+
+
+def _curves(x: Floats, knots: Floats) -> Floats:
+    """The square, the cube and the splines."""
+    return np.column_stack([x * x, x * x * x, splines(x, knots)])

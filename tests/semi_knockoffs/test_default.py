@@ -1,6 +1,7 @@
 """The default test keeps its level where the paper's does not, and finds what that one misses."""
 
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -115,6 +116,28 @@ def test_a_null_that_shares_a_term_with_y_is_not_rejected(table, most, name):
     assert around_ridge(*samples[0], features="x1", method="paper").screened[0] < 0.05
 
 
+LINKS = {  # the null feature and y, from a sum of many columns and their own noise
+    "a logistic y": lambda total, own: (total + 0.4 * own[0], 2.5 * total - 3 + 1.8 * own[1] > 0),
+    "two rare events": lambda total, own: 1.0 * (2 * total - 2 + own > 0),
+    "a nearly linear y": lambda total, own: (
+        np.exp(total) + 0.5 * own[0],
+        total + 0.12 * np.exp(total) + own[1],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LINKS)
+def test_a_null_that_follows_the_same_sum_of_many_columns_is_not_rejected(table, most, name):
+    pvalues = []
+    for seed in range(20):
+        rng, X = table(seed, rows=800, columns=20)
+        own = rng.standard_normal((2, 800)) + np.outer([0, 0.4], X.x0)
+        X["x1"], y = LINKS[name](X.to_numpy()[:, 2:].sum(axis=1) / 18**0.5, own)
+        pvalues.append(around_ridge(X, 1.0 * y, features=["x0", "x1"]).pvalues)
+    power, type1 = np.mean(np.array(pvalues) <= 0.05, axis=0)
+    assert type1 <= most(0.05, 20) and power > 0.8
+
+
 def test_a_feature_that_shares_a_term_and_also_matters_is_found(table):
     X, y = sharing(table, 0, TERMS["square"])
     assert around_ridge(X, y + 0.5 * X.x1, features="x1").pvalues[0] < 0.001
@@ -128,12 +151,32 @@ def test_what_cannot_be_fitted_gets_no_p_value_and_a_reason(table):
     assert frame.loc["x1", ["pvalue", "corrected", "screened"]].isna().all()
     assert frame.reason["x1"] == result.reasons["x1"] and frame.reason["x3"] == ""
     assert "x3" in result.select(0.9) and "x1" not in result.select(0.9)
+    favoured = replace(result, statistics=np.ones(5))
+    assert favoured.select(0.5, by="W") == ["x0", "x2", "x3", "x4"]
 
 
 def test_a_column_with_one_event_gets_no_p_value(table):
     rng, X = table(0)
     X["x1"] = np.arange(300) == 7
     assert "too few rows" in around_ridge(X, 50 * X.x1 + rng.standard_normal(300)).reasons["x1"]
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_levels_of_one_row_or_cluster_do_not_count(table, size):
+    rng, X = table(0)
+    unit, y = np.arange(300) // size, rng.standard_normal(300)
+    X["x1"] = np.where(unit < 10, 2 + unit, unit % 2)
+    options = {"categorical": "x1", "features": "x1", "cluster": unit}
+    found = around_ridge(X, y + 8 * (X.x1 == 5), **options)
+    rest = unit >= 10
+    expected = around_ridge(X[rest], y[rest], features="x1", cluster=unit[rest])
+    assert found.pvalues == pytest.approx(expected.pvalues, rel=0.3)
+
+
+def test_a_group_among_too_few_rows_gets_no_p_value(table):
+    X = table(0, rows=8, columns=20)[1]
+    result = around_ridge(X, X.x0, groups={"pair": ["x0", "x1"]}, features="pair")
+    assert "too few rows" in result.reasons["pair"]
 
 
 @pytest.mark.parametrize("effect", ["x0 ** 2", "x0 * x1", "sin(4 * x0)"])

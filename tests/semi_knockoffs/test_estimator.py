@@ -192,6 +192,12 @@ def with_cell(frame, value, dtype=float):
         (lambda X, y: {"model": LogisticRegression().fit(X, y > 0)}, "none of the model's classes"),
         (lambda X, y: {"model": Ridge().fit(X, X[["a", "b"]])}, "must predict one response"),
         (lambda X, y: {"model": Ridge()}, "not fitted"),
+        (lambda X, y: {"model": Ridge}, "not the class Ridge"),
+        (lambda X, y: {"model": np.mean}, "model must have predict"),
+        (lambda X, y: {"rng": -1}, "rng must be a seed"),
+        (lambda X, y: {"permutations": True}, "permutations must be"),
+        (lambda X, y: {"groups": {"g": None}}, r"groups\['g'\] holds None"),
+        (lambda X, y: {"X": X.rename(columns={"b": "a"}), "features": "a"}, "several columns"),
         (lambda X, y: {"loss": "log"}, "needs a fitted classifier"),
         (lambda X, y: {"loss": "mse"}, "loss must be"),
         (lambda X, y: {"method": "screened"}, "method must be"),
@@ -214,6 +220,21 @@ def test_hrt_reaches_its_least_p_value_and_leaves_the_model_unfitted(data):
     model = Lasso(alpha=0.5)
     assert hrt(model, *data, redraws=39, rng=0).tolist() == [1 / 40] * 2 + [1] * 4
     assert not hasattr(model, "coef_")
+
+
+def test_hrt_tests_around_a_class_that_is_held_out_whole(data):
+    X, y = data
+    labels = np.where(y > 0, "high", "low")
+    labels[split(len(X), np.random.default_rng(0))[1][0]] = "odd"
+    assert hrt(LogisticRegression(), X, labels, features="a", redraws=99, rng=0)["a"] == 0.01
+
+
+def test_hrt_names_a_category_and_a_model_that_it_cannot_fit(data):
+    X, y = data
+    with pytest.raises(ValueError, match="numeric columns only, and 'c' holds categories"):
+        hrt(Ridge(), X.assign(c=pd.Categorical(np.arange(len(X)) % 3)), y)
+    with pytest.raises(ValueError, match="model must have fit"):
+        hrt(object(), X, y)
 
 
 @pytest.mark.parametrize("stop_above", [0.1, 1])
