@@ -8,7 +8,12 @@ from scipy.sparse import csr_array
 
 from claimbook.knockoffs.arrays import Floats, Indices
 from claimbook.knockoffs.errors import ArgumentError
-from claimbook.knockoffs.least_squares import RANK_TOLERANCE, decompose, unit_columns
+from claimbook.knockoffs.least_squares import (
+    RANK_TOLERANCE,
+    decompose,
+    unit_columns,
+    with_intercept,
+)
 
 
 class RowClusters:
@@ -35,7 +40,7 @@ class RowClusters:
 
     def fitted_exactly(self, basis: Floats) -> Floats:
         """The directions within single clusters that an orthonormal basis holds, centred."""
-        basis = np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
+        basis = with_intercept(basis)
         leverages, found = self.sums(np.sum(basis**2, axis=1)), [basis[:, :0]]
         for cluster in np.flatnonzero(leverages > 1 - RANK_TOLERANCE):
             rows = self.codes == cluster

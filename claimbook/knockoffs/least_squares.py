@@ -28,6 +28,11 @@ def span(Z: Floats) -> Floats:
     return decompose(unit_columns(Z))[0]
 
 
+def with_intercept(basis: Floats) -> Floats:
+    """An orthonormal basis of centred columns, and the constant column."""
+    return np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
+
+
 def remainder(Y: Floats, basis: Floats) -> Floats:
     """What an orthonormal basis leaves of Y's centred columns."""
     return np.asarray(Y - basis @ (basis.T @ Y))

@@ -6,7 +6,12 @@ from scipy.special import fdtrc
 from claimbook.knockoffs.arrays import Floats
 from claimbook.knockoffs.clusters import RowClusters
 from claimbook.knockoffs.corrections import NOISE_FLOOR, rao_f
-from claimbook.knockoffs.least_squares import RANK_TOLERANCE, remainder, unit_columns
+from claimbook.knockoffs.least_squares import (
+    RANK_TOLERANCE,
+    remainder,
+    unit_columns,
+    with_intercept,
+)
 from claimbook.knockoffs.terms import CLIP, clipped, is_few
 
 # The share of the F-test's variance below which the sandwich is not believed, by y's skewness.
@@ -43,7 +48,10 @@ def sandwich_test(
     # for a feature that is constant within clusters.
     weights = clusters.sums(feature**2)
     slack = _slack(feature, basis, weights, clusters)
-    scales = np.sqrt(spare / np.where(slack > RANK_TOLERANCE, slack, np.inf))
+    squares = 1 / np.where(slack > RANK_TOLERANCE, slack, np.inf)
+    if clusters.repeats:
+        squares *= _shortfall(feature, basis, squares, clusters)
+    scales = np.sqrt(spare * squares)
     products = feature[:, :, None] * (noise @ whitening)[:, None, :]
     scores = clusters.sums(products.reshape(len(Y), -1)) * np.repeat(scales, b, axis=1)
     variance = scores.T @ scores
@@ -89,6 +97,23 @@ def _slack(feature: Floats, basis: Floats, weights: Floats, clusters: RowCluster
     if not clusters.repeats:
         slack = 1 - 1 / len(basis) - np.einsum("ij,ij->i", basis, basis)
         return np.broadcast_to(slack[:, None], feature.shape)
-    basis = np.column_stack([basis, np.full(len(basis), len(basis) ** -0.5)])
+    basis = with_intercept(basis)
     fitted = [np.sum(clusters.sums(basis * column[:, None]) ** 2, axis=1) for column in feature.T]
     return np.asarray(1 - np.transpose(fitted) / np.where(weights > 0, weights, np.inf))
+
+
+def _shortfall(feature: Floats, basis: Floats, weights: Floats, clusters: RowClusters) -> Floats:
+    """For each column, how many times too small the sandwich is if a cluster's rows share noise.
+
+    Many columns that vary mostly between clusters fit that noise, and leave too little of it in the
+    residuals. This is the true variance over the expected sum of the squared scores, times their
+    `weights`, and at least 1.
+    """
+    basis, factors = with_intercept(basis), []
+    totals = clusters.sums(basis)
+    gram = totals.T @ totals
+    for column, weight in zip(feature.T, weights.T, strict=True):
+        own, fitted = clusters.sums(column), clusters.sums(basis * column[:, None])
+        expected = own**2 + np.sum(fitted * (fitted @ gram - 2 * own[:, None] * totals), axis=1)
+        factors.append(own @ own / max(weight @ expected, RANK_TOLERANCE))
+    return np.maximum(factors, 1)

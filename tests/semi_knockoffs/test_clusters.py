@@ -32,6 +32,16 @@ def test_clusters_restore_the_level(most, sizes):
     assert np.mean(clustered, axis=0)[0] > 0.7
 
 
+def test_more_columns_than_patients_keep_the_level(most):
+    rng, patient, rejected = np.random.default_rng(0), np.arange(200) // 8, []
+    for _ in range(20):
+        values = rng.normal(size=(25, 31))[patient] + 0.3 * rng.normal(size=(200, 31))
+        X, y = values[:, 1:], values[:, 0]
+        result = semi_knockoffs(Ridge().fit(X, y), X, y, cluster=patient, features=range(4))
+        rejected += list(result.pvalues <= 0.05)
+    assert np.mean(rejected) <= most(0.05, len(rejected))
+
+
 def test_exact_repeats_count_as_one_row():
     gaps = []
     for seed in range(5):
