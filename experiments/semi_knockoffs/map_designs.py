@@ -12,7 +12,8 @@ from claimbook.knockoffs.arrays import Floats, Mask
 from experiments.semi_knockoffs import designs
 
 STRENGTHS = {"Full": 1.0, "Quarter": 0.25, "Tenth": 0.1}
-DIABETES_SIGNAL = (2, 3, 8)  # bmi, bp and s5
+# bmi, bp and s6. Not s5, which is log(5 (s1 − s2 − s3)), and so is null given the other columns.
+DIABETES_SIGNAL = (2, 3, 9)
 WIDE, WIDE_SIGNAL = (100, 150), 12
 CANCER_COLUMNS = 10  # the means of each image's measurements
 CANCER_SIGNAL = (1, 4, 6)  # texture, smoothness and concavity
