@@ -47,6 +47,8 @@ def lengths_beyond(Z: Floats, basis: Floats) -> Floats:
 
 def beyond(Z: Floats, basis: Floats) -> Floats:
     """An orthonormal basis of what centred columns, of length 1 at most, add to such a basis."""
+    if not Z.size:
+        return Z
     left = remainder(Z, basis)
     if left.shape[1] > 1:
         return decompose(left)[0]

@@ -67,8 +67,10 @@ def sandwich_test(
         return float(fdtrc(a * b, degrees, ratio))
     dimensions = total**2 / np.sum(variance**2)  # Box's, for unequal variances
     robust = fdtrc(dimensions, min(informed, degrees), ratio * a * b / total)
-    least = LEAST_RATIOS[-1] if is_discrete else _least_ratio(noise)
-    return float(max(robust, fdtrc(a * b, degrees, ratio / least)))
+    floor = fdtrc(a * b, degrees, ratio / LEAST_RATIOS[-1])
+    if floor > robust and not is_discrete:  # only then does the skewness matter
+        floor = fdtrc(a * b, degrees, ratio / _least_ratio(noise))
+    return float(max(robust, floor))
 
 
 def _without_extremes(residuals: Floats) -> Floats:

@@ -155,9 +155,9 @@ def squared_lengths(columns: Floats) -> Floats:
 
 def clipped(values: Floats, deviations: float = CLIP) -> Floats:
     """Centred columns without their extremes, centred again."""
-    reach = deviations * values.std(axis=0)
-    kept = values.clip(-reach, reach)
-    return np.asarray(kept - kept.mean(axis=0))
+    reach = deviations * np.sqrt((values * values).sum(axis=0) / len(values))
+    kept = np.minimum(np.maximum(values, -reach), reach)  # several times quicker than `clip`
+    return np.asarray(kept - kept.sum(axis=0) / len(kept))
 
 
 def splines(x: Floats, knots: Floats) -> Floats:
