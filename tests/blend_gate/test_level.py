@@ -14,6 +14,8 @@ from claimbook.gate.overconfidence import ErrorCosts
 from claimbook.gate.units import Units
 from experiments.blend_gate.study import losses, unlike_pairs
 
+BOLD = partial(losses.scaled, losses.BOLD)
+
 RUNS = 200
 
 
@@ -22,9 +24,7 @@ RUNS = 200
     [
         partial(unlike_pairs.few_positives, 8, 10),
         partial(unlike_pairs.blind_spot, np.arange(58)[:, None] < 25),
-        partial(
-            losses.probabilities, "log-loss", 30, (losses.timid_factor("log-loss"), losses.BOLD)
-        ),
+        partial(losses.probabilities, "log-loss", 30, losses.as_timid("log-loss", BOLD), BOLD),
         partial(losses.amounts, 58, losses.BLOW_UPS),
     ],
     ids=["unlike curves", "a blind spot", "overconfidence", "outliers"],
