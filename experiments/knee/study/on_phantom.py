@@ -23,7 +23,9 @@ from experiments.knee.pipeline import Outcome, run
 from experiments.knee.scoring import Floats, macro_auc
 from experiments.knee.settings import Preparation, Resources, Training
 
-PHANTOM_SEED, SEEDS = 2026, (2026, 2027, 2028)
+PHANTOM_SEED = 2026
+# Seeds 2026 to 2028 left the checks on the side undecided. These eight are all new.
+SEEDS = tuple(range(3001, 3009))
 STUDIES, TEST_STUDIES, MATRIX = 2000, 500, 112
 # Ten times the notebook's rates. With so few steps, its own learnt little in a pilot on seed 1.
 # Five epochs keep a CPU's run short. Batches of 20 give as many steps as eight epochs of 32.
