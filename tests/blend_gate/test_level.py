@@ -15,7 +15,6 @@ from claimbook.gate.units import Units
 from experiments.blend_gate.study import losses, unlike_pairs
 
 BOLD = partial(losses.scaled, losses.BOLD)
-
 RUNS = 200
 
 
